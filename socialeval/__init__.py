@@ -1,0 +1,1 @@
+"""Measure the social skill of language models, and check the measure against people."""
