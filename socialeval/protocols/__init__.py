@@ -1,0 +1,1 @@
+"""The rules of each method, as pure functions. Every folder here is one protocol."""

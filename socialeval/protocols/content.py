@@ -1,0 +1,63 @@
+"""What a protocol's library holds: scenarios, characters, and whatever else its tasks are made from."""
+
+import json
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cache
+from typing import TypeVar
+
+from pydantic import Field
+
+from socialeval.paths import FIXTURES
+from socialeval.protocols.state import Frozen
+
+
+class Item(Frozen):
+    """Validated content. The editor's form and a drafting model's schema follow from its fields."""
+
+    id: str = Field(min_length=1, max_length=200)
+
+    @property
+    def heading(self) -> str:
+        return self.id
+
+    @property
+    def summary(self) -> str:
+        return ""
+
+
+ItemT = TypeVar("ItemT", bound=Item)
+
+
+@dataclass(frozen=True, slots=True)
+class Kind:
+    """One kind of item. A protocol's first kind is its scenarios, and has the key "scenario"."""
+
+    key: str
+    title: str
+    plural: str
+    item: type[Item]
+
+
+class Library:
+    def __init__(self, items: Iterable[Item] = ()) -> None:
+        """A later item replaces an earlier one of its type and id."""
+        self._items: dict[type[Item], dict[str, Item]] = {}
+        for item in items:
+            self.add(item)
+
+    def add(self, item: Item) -> None:
+        self._items.setdefault(type(item), {})[item.id] = item
+
+    def of(self, item_type: type[ItemT]) -> Mapping[str, ItemT]:
+        return self._items.get(item_type, {})  # type: ignore[return-value]
+
+
+@cache
+def bundled(protocol: str, kind: Kind) -> tuple[Item, ...]:
+    """The items in `fixtures/<protocol>/<kind>/*.json`. A file holds one item or a list of them."""
+    items: list[Item] = []
+    for path in sorted((FIXTURES / protocol / kind.key).glob("*.json")):
+        found = json.loads(path.read_text("utf-8"))
+        items += map(kind.item.model_validate, found if isinstance(found, list) else [found])
+    return tuple(items)

@@ -1,0 +1,1 @@
+"""Plain conversations: imported to be rated, never played."""

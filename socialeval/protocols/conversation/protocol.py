@@ -1,0 +1,10 @@
+from socialeval.protocols.interface import Protocol
+
+
+class Conversation(Protocol):
+    name = "conversation"
+    title = "Conversations"
+    summary = "Transcripts from anywhere, to judge and annotate under any rubric."
+
+
+PROTOCOL = Conversation()

@@ -1,0 +1,83 @@
+"""How a protocol's own file formats come in and go out."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+from socialeval.formats.documents import Document, Record
+from socialeval.protocols.content import Item, Library
+from socialeval.protocols.results import Results
+from socialeval.protocols.rubrics import Answer, Rubric
+from socialeval.protocols.state import State
+
+
+@dataclass(frozen=True, slots=True)
+class ImportedSheet:
+    rubric: Rubric
+    rater: str
+    rater_kind: Literal["human", "judge", "simulator", "self"]
+    answers: tuple[Answer, ...] = ()
+    # Why the rater gave no usable answer, if it gave none.
+    failure: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class ImportedEpisode:
+    id: str
+    scenario: str
+    state: State
+    # By seat key: a model's name, or "human".
+    players: Mapping[str, str]
+    # The seats that count towards their player's scores. None means all.
+    tested: tuple[str, ...] | None = None
+    task: str = ""
+    condition: str = ""
+    ending: str = ""
+    # Tokens generated, by seat key, where the file says.
+    tokens: Mapping[str, int] = field(default_factory=dict)
+    sheets: tuple[ImportedSheet, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class ImportContext:
+    # The study's items, with those read so far in this import.
+    library: Library
+    # The value of `--player`.
+    player: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Reader:
+    title: str
+    # Files are read in this order: content at 0-9, episodes at 10-19.
+    order: int
+    recognises: Callable[[Document], bool]
+    # Each thing comes with the record it was read from, so that an error can name the line.
+    read: Callable[[Document, ImportContext], Iterator[tuple[Record, Item | ImportedEpisode]]]
+
+
+@dataclass(frozen=True, slots=True)
+class RemoteFile:
+    path: str
+    sha256: str
+
+
+@dataclass(frozen=True, slots=True)
+class Download:
+    """A public data set at a pinned commit, for `socialeval fetch`."""
+
+    name: str
+    title: str
+    repository: str
+    commit: str
+    files: tuple[RemoteFile, ...]
+    terms: str
+
+
+@dataclass(frozen=True, slots=True)
+class Export:
+    """A format for `socialeval export`. `write` gives (file name, line) pairs."""
+
+    name: str
+    title: str
+    write: Callable[[Results], Iterator[tuple[str, str]]]

@@ -1,0 +1,104 @@
+"""What a protocol provides. Everything outside this package knows a protocol only by these methods."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, ClassVar
+
+from socialeval.formats.episodes import EpisodeRecord
+from socialeval.protocols.content import Kind, Library, bundled
+from socialeval.protocols.drafting import Drafter
+from socialeval.protocols.importing import Download, Export, Reader
+from socialeval.protocols.judging import JudgeMethod
+from socialeval.protocols.moves import Cue, Ending, Outcome, Reply
+from socialeval.protocols.prompts import Message, Prompts
+from socialeval.protocols.results import Results, Score
+from socialeval.protocols.rubrics import Rubric
+from socialeval.protocols.sections import Dashboard, Section
+from socialeval.protocols.state import Event, Seat, Setup, State
+from socialeval.protocols.tasks import Options, Skipped, Task
+from socialeval.protocols.views import View
+
+
+class Protocol:
+    """A family of episodes that can be imported, rated and reported on."""
+
+    name: ClassVar[str]
+    title: ClassVar[str]
+    summary: ClassVar[str]
+    # Its place in menus.
+    position: ClassVar[int] = 100
+
+    kinds: ClassVar[tuple[Kind, ...]] = ()
+    rubrics: ClassVar[tuple[Rubric, ...]] = ()
+    # Keys of the rubrics that a judge fills unless the researcher chooses others.
+    judged: ClassVar[tuple[str, ...]] = ()
+    # By rubric key, the first being the default. Other rubrics get the general judge.
+    judge_methods: ClassVar[Mapping[str, tuple[JudgeMethod, ...]]] = {}
+    readers: ClassVar[tuple[Reader, ...]] = ()
+    downloads: ClassVar[tuple[Download, ...]] = ()
+    exports: ClassVar[tuple[Export, ...]] = ()
+    drafters: ClassVar[tuple[Drafter, ...]] = ()
+    dashboards: ClassVar[tuple[Dashboard, ...]] = ()
+
+    def bundled_library(self) -> Library:
+        return Library(item for kind in self.kinds for item in bundled(self.name, kind))
+
+    def restore(self, record: EpisodeRecord, library: Library) -> State:
+        """The state of an episode that comes with nothing but seats and turns. May raise ValueError."""
+        seats = {seat.key: Seat(key=seat.key, name=seat.name or seat.key) for seat in record.seats}
+        for turn in record.turns:
+            seats.setdefault(turn.speaker, Seat(key=turn.speaker, name=turn.speaker))
+        setup = Setup(title=record.scenario or record.id, seats=tuple(seats.values()))
+        return State(setup).extended(Event(speaker=turn.speaker, text=turn.text) for turn in record.turns)
+
+    def scores(self, results: Results) -> Iterable[Score]:
+        """Leaderboard scales that are worked out from ratings. Ratings of a seat are counted anyway."""
+        return ()
+
+    def episode_sections(self, results: Results, episode: int) -> list[Section]:
+        """Charts for the researcher's page of one episode."""
+        return []
+
+    def debrief(self, view: View) -> list[Section]:
+        """What to show a person once their episode has ended."""
+        return []
+
+
+class PlayableProtocol(Protocol, ABC):
+    """Rules over a setup and its events: no Django, no network, no clock, no unseeded randomness."""
+
+    prompts: ClassVar[Prompts]
+    options: ClassVar[type[Options]] = Options
+    # A few plain sentences for a person who is about to play.
+    instructions: ClassVar[str]
+
+    @abstractmethod
+    def tasks(self, library: Library, options: Any) -> Iterator[Task | Skipped]:
+        """The tasks for an instance of `self.options`, ordered so that the first N are a fair sample.
+
+        Raises NoTasks for options that allow none, such as an unknown set.
+        """
+
+    def with_people(self, task: Task, seats: frozenset[str]) -> Task:
+        """The task as it is played with people in these seats."""
+        return task
+
+    @abstractmethod
+    def cue(self, state: State) -> Cue | Ending:
+        """Whose move it is, or why there are no more."""
+
+    @abstractmethod
+    def apply(self, state: State, cue: Cue, reply: Any) -> Outcome:
+        """What an instance of `cue.reply` brings about. Raises InvalidMove if the rules refuse it."""
+
+    @abstractmethod
+    def messages(self, view: View, cue: Cue) -> list[Message]:
+        """The prompt for the cued seat. It starts with a user message and only ever grows at its end."""
+
+    @abstractmethod
+    def stand_in(self, view: View, cue: Cue) -> Reply:
+        """A valid move by fixed rules, for practice and rehearsal."""
+
+    @abstractmethod
+    def expected_calls(self, task: Task) -> Mapping[str, int]:
+        """By seat, the most model calls that the task takes when no reply has to be asked for again."""

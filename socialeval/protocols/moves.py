@@ -1,0 +1,80 @@
+"""How a protocol asks for a move, and what comes of one."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from pydantic import BaseModel, ConfigDict, JsonValue
+
+from socialeval.protocols.rubrics import Answer, Rubric
+from socialeval.protocols.state import Event
+
+
+class Reply(BaseModel):
+    """A move. Its fields give a model its JSON schema and a person their form.
+
+    On the form a field's `title` is its label. A `Literal` becomes a choice, a bounded `int` a row of
+    numbers, a `bool` a tick box, and a `str` a text box; the last text box is the message.
+    Pass `json_schema_extra=MODEL_ONLY` and a default for working that people are not asked to write,
+    and `json_schema_extra=labelled(...)` to word a choice for people.
+    """
+
+    model_config = ConfigDict(frozen=True, str_strip_whitespace=True)
+
+
+MODEL_ONLY: dict[str, JsonValue] = {"model_only": True}
+
+
+def labelled(labels: Mapping[str, str]) -> dict[str, JsonValue]:
+    return {"labels": dict(labels)}
+
+
+class InvalidMove(ValueError):
+    """The rules refuse this move. The message is shown to the person, or sent back to the model."""
+
+
+@dataclass(frozen=True, slots=True)
+class Shortcut:
+    """A whole move that a person can make with one key."""
+
+    label: str
+    key: str
+    reply: Reply
+
+
+@dataclass(frozen=True, slots=True)
+class Cue:
+    """It is this seat's move. All but `progress` is shown to that seat alone."""
+
+    seat: str
+    kind: str
+    reply: type[Reply]
+    # What a person is asked to do, and how far along the episode is ("12 turns left").
+    ask: str
+    progress: str = ""
+    temperature: float = 1.0
+    # What the prompt needs that is in no view, such as how many turns to write.
+    values: Mapping[str, str | int] = field(default_factory=dict)
+    shortcuts: tuple[Shortcut, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Ending:
+    reason: str
+    # Shown to every seat.
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class SelfRating:
+    """A rating that a seat gives in the course of play. Its player is stored as the rater."""
+
+    rubric: Rubric
+    answer: Answer
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    """What a move adds: at least one event, even if nobody is to see it."""
+
+    events: tuple[Event, ...]
+    ratings: tuple[SelfRating, ...] = ()

@@ -1,0 +1,80 @@
+"""Prompt files, and the one way in which a view is written into a prompt."""
+
+import json
+from collections.abc import Iterable
+from functools import cache
+from hashlib import sha256
+from pathlib import Path
+from string import Template
+
+from socialeval.protocols.state import Event
+from socialeval.protocols.views import View
+
+# {"role": ..., "content": ...}
+Message = dict[str, str]
+
+
+class Prompts:
+    """The `.txt` files of one folder. `$name` is filled in, and a missing value is an error."""
+
+    def __init__(self, folder: Path) -> None:
+        self._texts = {path.stem: path.read_text("utf-8") for path in sorted(folder.glob("*.txt"))}
+
+    def fill(self, name: str, /, **values: object) -> str:
+        return Template(self._texts[name]).substitute(values).strip()
+
+    def version(self, *names: str) -> str:
+        """Changes whenever the named files do, or any file if none is named."""
+        texts = [self._texts[name] for name in names or self._texts]
+        return sha256(json.dumps(texts).encode()).hexdigest()[:12]
+
+
+def user(content: str) -> Message:
+    return {"role": "user", "content": content}
+
+
+def assistant(content: str) -> Message:
+    return {"role": "assistant", "content": content}
+
+
+def alternating(messages: Iterable[Message]) -> list[Message]:
+    """Joins neighbours of one role, since some chat templates demand strict alternation."""
+    joined: list[Message] = []
+    for message in messages:
+        if joined and joined[-1]["role"] == message["role"]:
+            joined[-1] = {**message, "content": f"{joined[-1]['content']}\n{message['content']}"}
+        else:
+            joined.append(message)
+    return joined
+
+
+def quoted(value: object) -> str:
+    """One line of JSON. Whatever text it holds can't pass for a new turn or close a fence."""
+    return json.dumps(value, ensure_ascii=False).translate(_escapes())
+
+
+@cache
+def _escapes() -> dict[int, str]:
+    return {ord(character): f"\\u{ord(character):04x}" for character in "<\u0085\u2028\u2029"}
+
+
+def event_line(view: View, event: Event) -> str:
+    parts = {
+        "turn": event.turn,
+        "speaker": view.name(event.speaker),
+        "does": event.caption,
+        "text": event.text,
+    }
+    return quoted({name: part for name, part in parts.items() if part})
+
+
+def transcript(view: View) -> str:
+    return "\n".join(["<transcript>", *(event_line(view, event) for event in view.events), "</transcript>"])
+
+
+def briefing(view: View) -> str:
+    lines = [
+        quoted({**({"about": view.name(fact.about)} if fact.about else {}), fact.label: fact.text})
+        for fact in view.facts
+    ]
+    return "\n".join(["<briefing>", *lines, "</briefing>"])
