@@ -1,0 +1,62 @@
+"""A figure together with how far it can be trusted."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+ENOUGH_ITEMS = 30
+ENOUGH_CLUSTERS = 10
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A value and its 95% interval. Whatever is undefined is None, and `reason` says why."""
+
+    value: float | None
+    low: float | None = None
+    high: float | None = None
+    n: int = 0
+    clusters: int = 0
+    reason: str = ""
+    warnings: tuple[str, ...] = ()
+
+    @classmethod
+    def undefined(cls, reason: str, n: int = 0, clusters: int = 0) -> Self:
+        return cls(None, n=n, clusters=clusters, reason=reason)
+
+    @property
+    def sign(self) -> int:
+        """1 or -1 if the whole interval lies above or below zero, else 0: not distinguishable from it."""
+        if self.low is None or self.high is None:
+            return 0
+        return (self.low > 0) - (self.high < 0)
+
+    def scaled(self, factor: float) -> Self:
+        """The same figure in other units, such as per 100 turns. The factor is positive."""
+        value, low, high = (None if x is None else x * factor for x in (self.value, self.low, self.high))
+        return replace(self, value=value, low=low, high=high)
+
+    def within(self, lowest: float, highest: float) -> Self:
+        """Cut the interval off at the ends of the scale."""
+        if self.value is None or self.low is None or self.high is None:
+            return self
+        low, high = max(self.low, lowest), min(self.high, highest)
+        return replace(self, low=min(low, self.value), high=max(high, self.value))
+
+    def warned(self, *warnings: str) -> Self:
+        return replace(self, warnings=tuple(dict.fromkeys(self.warnings + warnings)))
+
+    def __str__(self) -> str:
+        if self.value is None:
+            return f"undefined ({self.reason})"
+        if self.low is None or self.high is None:
+            return f"{self.value:z.2f}"
+        return f"{self.value:z.2f} [{self.low:z.2f}, {self.high:z.2f}]"
+
+
+def size_warnings(n: int, clusters: int) -> tuple[str, ...]:
+    warnings = []
+    if n < ENOUGH_ITEMS:
+        warnings.append(f"rests on fewer than {ENOUGH_ITEMS} items")
+    if clusters < ENOUGH_CLUSTERS:
+        warnings.append(f"rests on fewer than {ENOUGH_CLUSTERS} scenarios")
+    return tuple(warnings)

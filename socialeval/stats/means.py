@@ -1,0 +1,76 @@
+"""Means, rates and their differences."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from socialeval.stats.arrays import Labels, Values, complete, divide, is_constant
+from socialeval.stats.bootstrap import Bootstrap
+from socialeval.stats.estimate import Estimate
+
+NO_VALUES = "there are no values"
+
+
+def mean(values: Values, clusters: Labels | None = None) -> Estimate:
+    return ratio(values, np.ones(len(values)), clusters)
+
+
+def share(flags: Values, clusters: Labels | None = None) -> Estimate:
+    """The share of true (or 1) flags, from 0 to 1."""
+    labels, (values,) = complete(clusters, flags)
+    found = mean(values, labels).within(0, 1)
+    if found.low is None or not is_constant(values) or values[0] not in (0, 1):
+        return found
+    # Resampling can't see what never happened, so use the exact binomial bound over the clusters.
+    bound = 0.025 ** (1 / found.clusters)
+    low, high = (bound, 1.0) if values[0] else (0.0, 1 - bound)
+    return replace(found, low=low, high=high, warnings=found.warnings[:-1])
+
+
+def ratio(numerators: Values, denominators: Values, clusters: Labels | None = None) -> Estimate:
+    """One total over another, such as words per turn from each episode's words and turns."""
+    labels, (top, bottom) = complete(clusters, numerators, denominators)
+    if not len(labels):
+        return Estimate.undefined(NO_VALUES)
+    draws = Bootstrap(labels)
+    return draws.estimate(divide(*draws.totals(top, bottom)), "there is nothing to divide by")
+
+
+def paired_difference(first: Values, second: Values, clusters: Labels | None = None) -> Estimate:
+    """The mean of first minus second, over the positions that have both."""
+    labels, (a, b) = complete(clusters, first, second)
+    if not len(labels):
+        return Estimate.undefined("no item has both values")
+    return mean(a - b, labels)
+
+
+def ratio_difference(
+    first_numerators: Values,
+    first_denominators: Values,
+    second_numerators: Values,
+    second_denominators: Values,
+    clusters: Labels | None = None,
+) -> Estimate:
+    """The first rate minus the second, where each position holds a matched pair of counts."""
+    labels, columns = complete(
+        clusters, first_numerators, first_denominators, second_numerators, second_denominators
+    )
+    if not len(labels):
+        return Estimate.undefined("no item has both values")
+    draws = Bootstrap(labels)
+    a, of_a, b, of_b = draws.totals(*columns)
+    return draws.estimate(divide(a, of_a) - divide(b, of_b), "there is nothing to divide by")
+
+
+def difference(first: Values, first_clusters: Labels, second: Values, second_clusters: Labels) -> Estimate:
+    """The first group's mean minus the second's. A scenario that both played is drawn for both at once."""
+    a_labels, (a,) = complete(first_clusters, first)
+    b_labels, (b,) = complete(second_clusters, second)
+    if not len(a) or not len(b):
+        return Estimate.undefined("one of the two groups has no values", len(a) + len(b))
+    draws = Bootstrap(np.concatenate([a_labels, b_labels]))
+    values = np.concatenate([a, b])
+    in_a = np.arange(len(values)) < len(a)
+    sum_a, n_a, sum_b, n_b = draws.totals(values * in_a, in_a, values * ~in_a, ~in_a)
+    smaller = min(draws.clusters_among(in_a), draws.clusters_among(~in_a))
+    return draws.estimate(divide(sum_a, n_a) - divide(sum_b, n_b), clusters=smaller)
