@@ -1,0 +1,176 @@
+"""The shared reading layer: any file as a stream of records, however it was saved."""
+
+import io
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path, PurePath
+from typing import IO, Any, Literal, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from socialeval.formats import limits, tables, workbooks
+from socialeval.formats.decoding import encoding_of, storable
+from socialeval.formats.errors import FormatError, shown
+from socialeval.formats.json_values import json_values
+
+Model = TypeVar("Model", bound=BaseModel)
+JSON_START = re.compile(r'\s*(\{|\[\s*([{\["\]]|$))')
+
+
+@dataclass(frozen=True, slots=True)
+class Record:
+    """One JSON object or table row. A row's keys are in snake case and its values are all text."""
+
+    data: dict[str, Any]
+    file: str
+    line: int
+
+    def parse(self, model: type[Model]) -> Model:
+        try:
+            return model.model_validate(self.data)
+        except ValidationError as error:
+            first = error.errors()[0]
+            message = first["msg"].removeprefix("Value error, ")
+            if first["type"] == "missing":
+                message = "it is missing"
+            elif first["type"] != "value_error" and isinstance(first["input"], str | int | float):
+                message += f", not {shown(first['input'])}"
+            raise self.error(".".join(map(str, first["loc"])), message) from None
+
+    def error(self, field: str, message: str) -> FormatError:
+        """An error at this record, for the caller to raise."""
+        return FormatError(self.file, message, line=self.line, field=field)
+
+
+@dataclass(frozen=True)
+class Document:
+    """A named file, on disk or in memory. It can be read any number of times.
+
+    `columns` renames fields as they are read; a field renamed to "" is left out.
+    """
+
+    name: str
+    source: Path | bytes = field(repr=False)
+    sheet: str = ""
+    columns: Mapping[str, str] = field(default_factory=dict)
+
+    @classmethod
+    def at(cls, path: Path) -> "Document":
+        return cls(storable(str(path)), path)
+
+    @property
+    def stem(self) -> str:
+        """The file's name without folder and extension, or the sheet's name in a workbook of several."""
+        return self.sheet or PurePath(self.name).stem
+
+    def records(self) -> Iterator[Record]:
+        for line, data in self._values():
+            if not isinstance(data, dict):
+                raise FormatError(self.name, "a record must be a JSON object, {…}", line=line)
+            yield Record(self._renamed(data, line) if self.columns else data, self.name, line)
+
+    @cached_property
+    def first(self) -> Record | None:
+        return next(self.records(), None)
+
+    def has(self, *fields: str) -> bool:
+        """Whether the first record has all these fields: the cheap way to recognise a format."""
+        return self.first is not None and all(name in self.first.data for name in fields)
+
+    def lines(self) -> Iterator[tuple[int, str]]:
+        """The numbered lines of a plain text file."""
+        with self._text() as file:
+            for line, text in enumerate(self._decoded(file), 1):
+                yield line, storable(text.rstrip("\r\n"))
+
+    def sheets(self) -> list["Document"]:
+        """A document for each sheet of a workbook that has several; otherwise this one alone."""
+        if self.kind != "xlsx" or len(self._sheet_names) < 2:
+            return [self]
+        return [replace(self, name=f"{self.name} [{sheet}]", sheet=sheet) for sheet in self._sheet_names]
+
+    @cached_property
+    def kind(self) -> Literal["json", "text", "xlsx", "zip"]:
+        with self.open() as file:
+            if file.read(4) == b"PK\x03\x04":
+                return "xlsx" if "xl/workbook.xml" in workbooks.zip_members(self.name, file) else "zip"
+        return "json" if JSON_START.match(self._head) else "text"
+
+    @cached_property
+    def encoding(self) -> str:
+        with self.open() as file:
+            return encoding_of(self.name, file)
+
+    @cached_property
+    def delimiter(self) -> str:
+        return tables.delimiter_of(self._head) if self.kind == "text" else ""
+
+    def open(self) -> IO[bytes]:
+        if isinstance(self.source, bytes):
+            return io.BytesIO(self.source)
+        try:
+            if self.source.stat().st_size > limits.FILE_BYTES:
+                most = limits.FILE_BYTES // limits.MEGABYTE
+                raise FormatError(self.name, f"it is larger than {most:,} MB. Split it into several files")
+            return self.source.open("rb")
+        except OSError as error:
+            raise FormatError(self.name, f"it cannot be read: {error.strerror}") from None
+
+    @cached_property
+    def _head(self) -> str:
+        with io.TextIOWrapper(self.open(), self.encoding, errors="replace", newline="") as file:
+            return storable(file.read(limits.MEGABYTE // 4))
+
+    @cached_property
+    def _sheet_names(self) -> list[str]:
+        with self.open() as file:
+            return workbooks.sheet_names(self.name, file)
+
+    def _text(self) -> IO[str]:
+        # In UTF-16, half an emoji is a decoding error.
+        errors = "replace" if self.encoding.startswith(("utf-16", "utf-32")) else "strict"
+        return io.TextIOWrapper(self.open(), self.encoding, errors=errors, newline="")
+
+    def _decoded(self, items: Iterable[Any]) -> Iterator[Any]:
+        try:
+            yield from items
+        except UnicodeError:
+            message = f"part of it is not {self.encoding} text like the rest. Save it as UTF-8"
+            raise FormatError(self.name, message) from None
+
+    def _values(self) -> Iterator[tuple[int, Any]]:
+        if self.kind == "xlsx":
+            for sheet in [self.sheet] if self.sheet else self._sheet_names:
+                with self.open() as book:
+                    yield from tables.named_rows(self.name, workbooks.sheet_rows(self.name, book, sheet))
+        elif self.kind == "json":
+            with self._text() as file:
+                yield from self._decoded(json_values(self.name, file))
+        elif self.kind == "text":
+            with self._text() as file:
+                rows = tables.delimited_rows(self.name, file, self.delimiter)
+                yield from self._decoded(tables.named_rows(self.name, rows))
+
+    def _renamed(self, data: dict[str, Any], line: int) -> dict[str, Any]:
+        renamed: dict[str, Any] = {}
+        for key, value in data.items():
+            if (name := self.columns.get(key, key)) in renamed:
+                raise FormatError(self.name, "two columns are assigned to it", line=line, field=name)
+            if name:
+                renamed[name] = value
+        return renamed
+
+
+def documents_at(path: Path) -> list[Document]:
+    """The file at `path`, or every file under that folder but the hidden ones, in order of name."""
+    if path.is_file():
+        return [Document.at(path)]
+    if not path.is_dir():
+        raise FormatError(str(path), "there is no such file or folder")
+    return [
+        Document.at(file)
+        for file in sorted(path.rglob("*"))
+        if file.is_file() and not any(part.startswith((".", "~$")) for part in file.relative_to(path).parts)
+    ]

@@ -1,0 +1,68 @@
+"""Our episodes file: JSON Lines, an episode a line. Only `id` and `turns` are required."""
+
+from typing import Annotated, Any, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, model_validator
+
+from socialeval.formats.cells import Id, OptionalId
+from socialeval.formats.errors import shown
+
+Text = Annotated[str, BeforeValidator(lambda value: "" if value is None else value)]
+
+
+class SeatRecord(BaseModel):
+    model_config = ConfigDict(extra="allow")
+
+    key: Id
+    name: OptionalId = ""
+    character: OptionalId = ""
+    player: OptionalId = ""
+
+
+class TurnRecord(BaseModel):
+    model_config = ConfigDict(extra="allow", coerce_numbers_to_str=True)
+
+    speaker: Id
+    action: Id = "speak"
+    text: Text = ""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _speech_has_text(cls, data: Any) -> Any:
+        if isinstance(data, dict) and "text" not in data and "action" not in data:
+            raise ValueError("a turn needs a text")
+        return data
+
+
+class EpisodeRecord(BaseModel):
+    """After validation `seats` is never empty, and every turn's `speaker` is a seat's key."""
+
+    model_config = ConfigDict(extra="allow")
+
+    id: Id
+    protocol: OptionalId = ""
+    scenario: OptionalId = ""
+    status: Id = "ended"
+    seats: list[SeatRecord] = []
+    turns: list[TurnRecord]
+
+    @model_validator(mode="after")
+    def _seat_the_speakers(self) -> Self:
+        if not self.seats:
+            speakers = dict.fromkeys(turn.speaker for turn in self.turns)
+            self.seats = [SeatRecord(key=speaker) for speaker in speakers]
+        if not self.seats:
+            raise ValueError("the episode has no turns")
+        for seat in self.seats:
+            seat.name = seat.name or seat.key
+        own = {seat.key: seat.key for seat in self.seats}
+        if len(own) < len(self.seats):
+            raise ValueError("two seats have the same key")
+        names = [seat.name for seat in self.seats]
+        keys = {seat.name: seat.key for seat in self.seats} if len(set(names)) == len(names) else {}
+        keys |= own
+        for number, turn in enumerate(self.turns, 1):
+            if turn.speaker not in keys:
+                raise ValueError(f"the speaker of turn {number}, {shown(turn.speaker)}, has no seat")
+            turn.speaker = keys[turn.speaker]
+        return self

@@ -1,0 +1,107 @@
+"""JSON and JSON Lines, one top-level value at a time, each with its line."""
+
+import json
+import math
+import re
+from collections.abc import Iterator
+from typing import IO, Any
+
+from socialeval.formats import limits
+from socialeval.formats.decoding import storable
+from socialeval.formats.errors import FormatError
+
+SPACE = re.compile(r"\s*")
+SUSPECT = re.compile(r"\\u(?:0000|[dD][89a-fA-F])|\x00")
+TOO_DEEP = f"it is nested more than {limits.NESTING} levels deep"
+
+
+def _finite(text: str) -> float:
+    if not math.isfinite(number := float(text)):
+        raise ValueError("a number is too large")
+    return number
+
+
+def _constant(text: str) -> None:
+    """Python and pandas write NaN for a missing value."""
+    if text != "NaN":
+        raise ValueError(f"{text} is not a number that can be stored")
+
+
+DECODER = json.JSONDecoder(parse_float=_finite, parse_constant=_constant, strict=False)
+
+
+def json_values(name: str, file: IO[str]) -> Iterator[tuple[int, Any]]:
+    """The lines of a JSON Lines file, the items of a top-level array, or a lone object."""
+    first = True
+    for line, text in enumerate(iter(lambda: file.readline(limits.PIECE_BYTES + 1), ""), 1):
+        _check_size(name, text, line)
+        if not (text := text.strip().lstrip("\ufeff")):
+            continue
+        if first and not (text.startswith("{") and text.endswith("}")):
+            file.seek(0)
+            yield from _whole(name, file.read(limits.PIECE_BYTES + 1))
+            return
+        first = False
+        value, end = _decode(name, text, 0, line)
+        if end < len(text):
+            raise FormatError(name, "not valid JSON: more follows the end of the record", line=line)
+        yield line, value
+
+
+def _whole(name: str, text: str) -> Iterator[tuple[int, Any]]:
+    _check_size(name, text, None)
+    at, counted, line = _skip(text, 0), 0, 1
+    in_array = text.startswith("[", at)
+    if in_array:
+        at = _skip(text, at + 1)
+    while at < len(text) and not (in_array and text[at] == "]"):
+        line, counted = line + text.count("\n", counted, at), at
+        value, end = _decode(name, text, at, line)
+        yield line, value
+        at = _skip(text, end)
+        if in_array and not text.startswith("]", at):
+            if not text.startswith(",", at):
+                break
+            at = _skip(text, at + 1)
+    if in_array and text[at:].rstrip() != "]":
+        line += text.count("\n", counted, at)
+        raise FormatError(name, "not valid JSON: expected a comma, or the list's end", line=line)
+
+
+def _skip(text: str, at: int) -> int:
+    space = SPACE.match(text, at)
+    return space.end() if space else at
+
+
+def _check_size(name: str, text: str, line: int | None) -> None:
+    if len(text) > limits.PIECE_BYTES:
+        most = limits.PIECE_BYTES // limits.MEGABYTE
+        raise FormatError(name, f"more than {most} MB of JSON in one piece. Use JSON Lines", line=line)
+
+
+def _decode(name: str, text: str, at: int, line: int) -> tuple[Any, int]:
+    try:
+        value, end = DECODER.raw_decode(text, at)
+        brackets = text.count("{", at, end) + text.count("[", at, end)
+        if brackets > limits.NESTING or SUSPECT.search(text, at, end):
+            value = _checked(value, 1)
+    except json.JSONDecodeError as error:
+        message = f"not valid JSON: {error.msg.removesuffix(' at').lower()} at column {error.colno}"
+        raise FormatError(name, message, line=line + text.count("\n", at, error.pos)) from None
+    except RecursionError:
+        raise FormatError(name, TOO_DEEP, line=line) from None
+    except ValueError as error:
+        raise FormatError(name, str(error).partition(";")[0], line=line) from None
+    return value, end
+
+
+def _checked(value: Any, depth: int) -> Any:
+    if isinstance(value, str):
+        return storable(value)
+    if not isinstance(value, list | dict):
+        return value
+    if depth > limits.NESTING:
+        raise ValueError(TOO_DEEP)
+    if isinstance(value, list):
+        return [_checked(item, depth + 1) for item in value]
+    return {storable(key): _checked(item, depth + 1) for key, item in value.items()}

@@ -1,0 +1,215 @@
+"""Rating tables: long (a row per rating) or wide (a column per scale, and perhaps a file per rater)."""
+
+import re
+from collections.abc import Callable, Collection, Iterable, Iterator
+from dataclasses import dataclass
+from functools import lru_cache, partial
+from itertools import islice
+from typing import Any, NamedTuple
+
+from socialeval.formats import cells, columns
+from socialeval.formats.documents import Document, Record
+from socialeval.formats.errors import FormatError, shown
+from socialeval.formats.tables import column_key
+
+NAMES: columns.Names = {
+    "episode": columns.EPISODE,
+    "rater": ["rater", "rater_id", "annotator", "annotator_id", "coder", "worker_id", "judge"],
+    "rater_kind": ["rater_kind", "rater_type"],
+    "scale": ["scale", "dimension", "criterion", "metric", "question"],
+    "value": ["value", "score", "rating"],
+    "seat": ["seat"],
+    "turn": ["turn", "turn_number"],
+    "topic": ["topic"],
+    "repeat": ["repeat"],
+    "scenario": ["scenario", "scenario_id"],
+    "rationale": ["rationale", "reasoning", "explanation", "comment"],
+    "rubric": ["rubric"],
+}
+KINDS = {"human": "human", "person": "human", "judge": "judge", "model": "judge", "llm": "judge"}
+MODEL_NAME = re.compile(
+    r"(?<![a-z])(judge|llm|(chat)?gpt|claude|gemini|gemma|llama|mi[sx]tral|qwen|deepseek|grok)(?![a-z])", re.I
+)
+# Numbers about a conversation or the work of rating it, which are not ratings.
+BOOKKEEPING = re.compile(
+    r"(.*_)?(id|index|row|length|count|words|tokens|turns|time|timestamp|date|year|seconds|duration|age)"
+)
+
+
+class RatingRecord(NamedTuple):
+    """An axis that does not apply is "" or 0. `value` is None where a long table gives none."""
+
+    episode: str
+    rater: str
+    rater_kind: str
+    scale: str
+    value: float | None
+    seat: str = ""
+    turn: int = 0
+    topic: str = ""
+    repeat: int = 1
+    scenario: str = ""
+    rationale: str = ""
+    rubric: str = ""
+    file: str = ""
+    line: int = 0
+
+    def error(self, field: str, message: str) -> FormatError:
+        return FormatError(self.file, message, line=self.line, field=field)
+
+
+@dataclass(frozen=True)
+class Layout:
+    """How a table was understood: the field in each role, and a wide table's scale columns."""
+
+    roles: dict[str, str]
+    scales: list[str]
+    unused: list[str]
+
+
+def layout_of(document: Document) -> Layout | None:
+    """None if the document is not a rating table."""
+    if document.first is None:
+        return None
+    roles = columns.assign(document.first.data, NAMES)
+    if "episode" not in roles:
+        return None
+    sample = [record.data for record in islice(document.records(), 200)]
+    if "scale" not in roles:
+        roles.pop("value", None)
+    fields = dict.fromkeys(field for data in sample for field in data)
+    others = [field for field in fields if field not in roles.values()]
+    if "scale" in roles:
+        return Layout(roles, [], others) if "value" in roles or "rater" in roles else None
+    filled = {f: [data[f] for data in sample if not cells.is_missing(data.get(f))] for f in others}
+    scales = [f for f in others if not BOOKKEEPING.fullmatch(column_key(f)) and _numeric(filled[f])]
+    if not any(filled[field] for field in scales):
+        return None
+    return Layout(roles, scales, [field for field in others if field not in scales])
+
+
+def _numeric(values: list[Any]) -> bool:
+    """Half is enough, so that a slip in a column of scores is an error and does not hide the column."""
+    numbers = 0
+    for value in values:
+        try:
+            numbers += cells.number(value, decimal_comma=True) is not None
+        except ValueError:
+            continue
+    return numbers >= len(values) / 2
+
+
+def read_ratings(
+    document: Document, *, judges: Collection[str] | None = None, note: Callable[[str], object] = str
+) -> Iterator[RatingRecord]:
+    """Stream a table's ratings. `note` is told of everything that had to be assumed.
+
+    Without a `rater_kind` column the raters in `judges` are judges, or else those named like a model.
+    """
+    layout = layout_of(document)
+    if layout is None:
+        raise FormatError(
+            document.name,
+            "no ratings found. A rating table has rows under the columns episode, rater, scale and value, "
+            "or under an episode column and a column of numbers for each scale",
+        )
+    if not layout.scales and "value" not in layout.roles:
+        raise FormatError(document.name, "the table has no such column", field="value")
+    if layout.scales and layout.unused:
+        note(f"{document.name}: not read as scales: {', '.join(layout.unused)}")
+    reader = _RowReader(document, layout, judges, note)
+    for record in document.records():
+        yield from reader.ratings(record)
+
+
+class _RowReader:
+    def __init__(
+        self,
+        document: Document,
+        layout: Layout,
+        judges: Collection[str] | None,
+        note: Callable[[str], object],
+    ) -> None:
+        self.layout, self.judges, self.note = layout, judges, note
+        self.file_rater = re.sub(r"(?i)[ _.-]+(ratings?|scores|labels|annotations)$", "", document.stem)
+        self.assumed: dict[str, str] = {}
+        # A million rows hold few distinct cells, so each is parsed once and its text is shared.
+        cached = lru_cache(maxsize=50_000, typed=True)
+        self.number = cached(partial(cells.number, decimal_comma=document.delimiter == ";"))
+        self.required, self.optional = cached(cells.required_identifier), cached(cells.optional_key)
+        self.turn, self.repeat = (cached(partial(cells.count, default=default)) for default in (0, 1))
+
+    def ratings(self, record: Record) -> Iterator[RatingRecord]:
+        roles, wide = self.layout.roles, bool(self.layout.scales)
+
+        def cell(field: str | None, parse: Callable[[Any], Any]) -> Any:
+            try:
+                return parse(record.data.get(field) if field else None)
+            except TypeError:
+                raise record.error(field or "", "it must be one value, not a list or an object") from None
+            except ValueError as error:
+                raise record.error(field or "", str(error)) from None
+
+        rater = cell(roles["rater"], self.required) if "rater" in roles else self.file_rater
+        rating = RatingRecord(
+            cell(roles["episode"], self.required),
+            rater,
+            self._kind(record, rater),
+            "" if wide else cell(roles["scale"], self.required),
+            None if wide else cell(roles["value"], self.number),
+            cell(roles.get("seat"), self.optional),
+            cell(roles.get("turn"), self.turn),
+            cell(roles.get("topic"), self.optional),
+            cell(roles.get("repeat"), self.repeat),
+            cell(roles.get("scenario"), self.optional),
+            cell(roles.get("rationale"), _rationale),
+            cell(roles.get("rubric"), self.optional),
+            record.file,
+            record.line,
+        )
+        if not wide:
+            yield rating
+        for scale in self.layout.scales:
+            if (value := cell(scale, self.number)) is not None:
+                yield rating._replace(scale=column_key(scale), value=value)
+
+    def _kind(self, record: Record, rater: str) -> str:
+        if field := self.layout.roles.get("rater_kind"):
+            given = str(record.data.get(field) or "")
+            if kind := KINDS.get(given.strip().lower()):
+                return kind
+            raise record.error(field, f"it must be human or judge, not {shown(given)}")
+        if rater not in self.assumed:
+            judge = MODEL_NAME.search(rater) if self.judges is None else rater in self.judges
+            self.assumed[rater] = "judge" if judge else "human"
+            taken = "a judge" if judge else "a person"
+            self.note(f"{record.file} has no rater_kind column: {shown(rater)} is taken to be {taken}")
+        return self.assumed[rater]
+
+
+def _rationale(value: object) -> str:
+    return "" if value in (None, "NA") else str(value)
+
+
+def distinct(ratings: Iterable[RatingRecord]) -> Iterator[RatingRecord]:
+    """Drop exact repeats. Two values for one thing, or a rater of two kinds, are errors."""
+    values: dict[tuple[str, str, str, str, int, str, int, str], float | None] = {}
+    kinds: dict[str, str] = {}
+    for r in ratings:
+        if kinds.setdefault(r.rater, r.rater_kind) != r.rater_kind:
+            raise r.error("rater_kind", f"{shown(r.rater)} is a {kinds[r.rater]} in an earlier row")
+        key = (r.episode, r.rater, r.scale, r.seat, r.turn, r.topic, r.repeat, r.rubric)
+        if key not in values:
+            values[key] = r.value
+            yield r
+        elif values[key] != r.value:
+            raise conflict(r, values[key])
+
+
+def conflict(rating: RatingRecord, earlier: float | None) -> FormatError:
+    was, now = ("no value" if value is None else f"{value:g}" for value in (earlier, rating.value))
+    return rating.error(
+        "value",
+        f"{shown(rating.rater)} already gave {was} for {shown(rating.scale)} in episode "
+        f"{shown(rating.episode)}, and here gives {now}. Number a second rating in a repeat column",
+    )

@@ -1,0 +1,100 @@
+"""Rows of cells into named fields: finding the delimiter and the header, whatever surrounds them."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+from typing import IO
+
+from socialeval.formats import limits
+from socialeval.formats.errors import FormatError, shown
+from socialeval.formats.spreadsheets import unguarded
+
+Row = tuple[int, list[str]]
+SAMPLE_ROWS = 60
+INDEX_COLUMN = re.compile(r"unnamed_\d+(_\d+)*|")
+csv.field_size_limit(limits.CELL_CHARACTERS)
+
+
+def column_key(heading: str) -> str:
+    """`Rater Kind`, `rater-kind` and `raterKind` are all `rater_kind`."""
+    return re.sub(r"[\W_]+", "_", re.sub(r"(?<=[a-z]{2})(?=[A-Z])", "_", heading)).strip("_").lower()
+
+
+def delimiter_of(sample: str) -> str:
+    """The delimiter that cuts most rows into the same number of cells."""
+    if declared := re.match(r'"?sep=(.)"?[\r\n]', sample):
+        return declared[1]
+
+    def fit(delimiter: str) -> tuple[int, int]:
+        rows = csv.reader(io.StringIO(sample, newline=""), delimiter=delimiter, skipinitialspace=True)
+        widths = Counter(len(row) for row in islice(filter(any, rows), SAMPLE_ROWS) if len(row) > 1)
+        return max(((count, width) for width, count in widths.items()), default=(0, 0))
+
+    return max(",;\t|", key=fit)
+
+
+def delimited_rows(name: str, file: IO[str], delimiter: str) -> Iterator[Row]:
+    lines = (text.replace("\x00", "\ufffd") for text in iter(lambda: file.readline(limits.PIECE_BYTES), ""))
+    # Strict, because a quote that is never closed would otherwise swallow the rows after it.
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
+    line = 1
+    try:
+        for cells in reader:
+            yield line, cells
+            line = reader.line_num + 1
+    except csv.Error as error:
+        message = "a quotation mark is not closed, or text follows the closing one"
+        if "limit" in str(error):
+            message = f"a cell holds more than {limits.CELL_CHARACTERS:,} characters"
+        raise FormatError(name, message, line=line) from None
+
+
+def named_rows(name: str, rows: Iterable[Row]) -> Iterator[tuple[int, dict[str, str]]]:
+    """Each row below the header as its fields. An empty cell is an empty string."""
+    filled = (row for row in rows if "".join(row[1]).strip())
+    sample = list(islice(filled, SAMPLE_ROWS))
+    start = _header_position(sample)
+    if start is None:
+        return
+    headings = sample[start][1]
+    keys = _keys(name, sample[start])
+    width = max(position for position, key in enumerate(keys, 1) if key)
+    for line, cells in chain(sample[start + 1 :], filled):
+        if cells == headings:  # Files joined end to end repeat their header.
+            continue
+        if len(cells) > width and (extra := "".join(cells[width:]).strip()):
+            message = f"{shown(extra)} stands beyond the last column. Quote cells that hold the delimiter"
+            raise FormatError(name, message, line=line)
+        cells += [""] * (width - len(cells))
+        yield line, {key: unguarded(cell) for key, cell in zip(keys, cells, strict=False) if key}
+
+
+def _header_position(sample: list[Row]) -> int | None:
+    """The first row that names every column in common use below it. Titles and notes do not."""
+    used = [{column for column, cell in enumerate(cells) if cell.strip()} for _, cells in sample]
+    for position, columns in enumerate(used):
+        below = [row for row in used[position + 1 :] if len(row) > 1]
+        counts = Counter(chain.from_iterable(below))
+        common = sorted(column for column, count in counts.items() if count > len(below) / 2)
+        # pandas leaves its index column, the first, without a name.
+        if len(columns) > 1 and columns.issuperset(common[1:]) and any(_names(sample[position][1])):
+            return position
+    return None
+
+
+def _names(headings: list[str]) -> list[str]:
+    return ["" if INDEX_COLUMN.fullmatch(key) else key for key in map(column_key, headings)]
+
+
+def _keys(name: str, header: Row) -> list[str]:
+    line, keys = header[0], _names(header[1])
+    counts = Counter(filter(None, keys))
+    if len(counts) > limits.COLUMNS:
+        raise FormatError(name, f"the table has more than {limits.COLUMNS:,} columns", line=line)
+    for key, count in counts.items():
+        if count > 1:
+            raise FormatError(name, "two columns have this name", line=line, field=key)
+    return keys
