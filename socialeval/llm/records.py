@@ -1,0 +1,63 @@
+"""What goes into a model call and what comes out of it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any, Generic, TypeVar
+
+T = TypeVar("T")
+
+Message = Mapping[str, str]
+"""A chat message: `{"role": ..., "content": ...}`."""
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    base_url: str
+    model: str
+    key: str = field(default="", repr=False)
+    parameters: Mapping[str, Any] = field(default_factory=dict)
+    """Sent with every request. A temperature given here overrides the caller's."""
+    max_tokens: int | None = None
+    timeout: float = 120
+    concurrency: int = 100
+
+
+class Remedy(StrEnum):
+    """What the caller should do about a failure."""
+
+    RETRY = "retry"
+    """The endpoint is busy or unwell: the same request may work later."""
+    PAUSE = "pause"
+    """No request will work until a person mends the key, the model id or the quota."""
+    FAIL = "fail"
+    """This request can't be answered; others can."""
+
+
+@dataclass(frozen=True)
+class Failure:
+    remedy: Remedy
+    reason: str
+    retry_after: float = 0
+    """Seconds that the endpoint asked us to wait."""
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """One request as it was really sent. Token counts are None where the endpoint gave none."""
+
+    messages: Sequence[Message]
+    parameters: Mapping[str, Any]
+    seconds: float
+    reply: str = ""
+    served_model: str = ""
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    cached_tokens: int | None = None
+    error: str = ""
+
+
+@dataclass(frozen=True)
+class Answer(Generic[T]):
+    outcome: T | Failure
+    attempts: Sequence[Attempt]
