@@ -1,10 +1,16 @@
 """What a protocol's dashboards read: a study's finished, countable episodes and their ratings."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from statistics import fmean
 from typing import Literal, NamedTuple, Protocol
 
 from socialeval.protocols.rubrics import Rubric
 from socialeval.protocols.state import State
+
+# The names under which people's ratings are pooled: annotators', and players' ratings of their own state.
+HUMANS = "humans"
+SELF_REPORTS = "self-reports"
 
 
 class SeatResult(NamedTuple):
@@ -52,7 +58,10 @@ class Results(Protocol):
         """The rubrics that have ratings."""
 
     def ratings(self, rubric: str) -> Sequence[RatingResult]:
-        """The ratings on finished sheets of the rubric with this key, with its totals."""
+        """The ratings on finished sheets of the rubric with this key, with its totals.
+
+        Excluded raters and adjudicated values are left out. "Not applicable" is None, not carried forward.
+        """
 
     def states(self, episodes: Iterable[int]) -> Mapping[int, State]: ...
 
@@ -67,3 +76,17 @@ class Score(NamedTuple):
     rater: str
     scale: str
     value: float | None
+
+
+def pooled(ratings: Iterable[RatingResult]) -> list[RatingResult]:
+    """One value for each item and judge, and one for people: repeats are averaged first, then people.
+
+    People's values come under the rater HUMANS or SELF_REPORTS. "Not applicable" is left out.
+    """
+    pools = {"human": HUMANS, "self": SELF_REPORTS}
+    items: dict[RatingResult, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
+    for rating in ratings:
+        if rating.value is not None:
+            item = rating._replace(rater=pools.get(rating.rater_kind, rating.rater), repeat=1, value=None)
+            items[item][rating.rater].append(rating.value)
+    return [item._replace(value=fmean(map(fmean, raters.values()))) for item, raters in items.items()]

@@ -30,6 +30,11 @@ class Estimate:
             return 0
         return (self.low > 0) - (self.high < 0)
 
+    @property
+    def note(self) -> str:
+        """The reason and the warnings, in one line."""
+        return "; ".join(filter(None, (self.reason, *self.warnings)))
+
     def scaled(self, factor: float) -> Self:
         """The same figure in other units, such as per 100 turns. The factor is positive."""
         value, low, high = (None if x is None else x * factor for x in (self.value, self.low, self.high))
