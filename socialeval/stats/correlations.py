@@ -38,7 +38,7 @@ def correlation(
 ) -> Estimate:
     """Kendall's is tau-b. `names` are what the reason and the warnings call the two series."""
     labels, (a, b) = complete(clusters, x, y)
-    if reason := why_uncorrelatable(a, b, names):
+    if reason := _why_undefined(a, b, names):
         return Estimate.undefined(reason, len(labels), len(np.unique(labels)))
     draws = Bootstrap(labels)
     if method == "pearson":
@@ -49,7 +49,17 @@ def correlation(
     return found.warned(*rarity_warnings(a, names[0]), *rarity_warnings(b, names[1]))
 
 
-def why_uncorrelatable(x: Floats, y: Floats, names: tuple[str, str]) -> str:
+def correlation_difference(first: Values, second: Values, y: Values, clusters: Labels) -> Estimate:
+    """The first series' Pearson correlation with y less the second's, on the items that all three have."""
+    labels, (a, b, c) = complete(clusters, first, second, y)
+    if len(labels) < FEWEST_PAIRS:
+        return Estimate.undefined(f"a correlation needs {FEWEST_PAIRS} or more items", len(labels))
+    draws = Bootstrap(labels)
+    gap = pearson_replicates(draws, a, c) - pearson_replicates(draws, b, c)
+    return draws.estimate(gap, "one side's score is the same on every item").within(-2, 2)
+
+
+def _why_undefined(x: Floats, y: Floats, names: tuple[str, str]) -> str:
     if not len(x):
         return "no item has both values"
     if len(x) < FEWEST_PAIRS:
