@@ -11,7 +11,7 @@ from socialeval.formats.errors import shown
 
 MISSING = {"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "-", "–", "—", "."}
 TRUTH = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
-NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.ASCII)
+NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?")
 ROUNDED = re.compile(r"\d([.,]\d+)?[eE]\+\d\d")
 THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 

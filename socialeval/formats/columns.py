@@ -6,8 +6,8 @@ from socialeval.formats.tables import column_key
 
 Names = Mapping[str, Sequence[str]]
 EPISODE = [
-    *("episode", "episode_id", "conversation_id", "conversation", "dialogue_id", "dialog_id", "conv_id"),
-    *("chat_id", "transcript_id", "item", "item_id", "id"),
+    *("episode", "episode_id", "conversation_id", "dialogue_id", "dialog_id", "conv_id"),
+    *("chat_id", "transcript_id", "item", "item_id", "id", "conversation"),
 ]
 
 

@@ -17,7 +17,7 @@ MARKS = [
     (codecs.BOM_UTF16_LE, "utf-16"),
     (codecs.BOM_UTF16_BE, "utf-16"),
 ]
-OTHER_SCRIPTS = ["gb18030", "cp932", "cp949", "cp950", "cp1251", "cp1253", "cp1255", "cp1256", "cp874"]
+OTHER_SCRIPTS = ["gb18030", "cp932", "cp949", "cp950", "cp1251", "cp1253", "cp1255", "cp1256"]
 UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
 
@@ -63,7 +63,9 @@ def _code_page(name: str, sample: bytes) -> str:
     if sum(run for run in runs if run > 3) < sum(runs) / 4:
         return "cp1252"
     lines = b"\n".join(line for line in sample.split(b"\n")[:-1] if not line.isascii())
-    best = charset_normalizer.from_bytes(lines or sample, cp_isolation=OTHER_SCRIPTS).best()
-    if best is None:
-        raise FormatError(name, "its text encoding could not be worked out. Save it as UTF-8")
+    matches = charset_normalizer.from_bytes(lines or sample, cp_isolation=OTHER_SCRIPTS)
+    best = matches.best()
+    # A few words fit several code pages equally well.
+    if best is None or (len(matches) > 1 and best.coherence < 0.15):
+        raise FormatError(name, "its text encoding is ambiguous. Save it as UTF-8")
     return best.encoding

@@ -2,7 +2,7 @@
 
 import io
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path, PurePath
@@ -16,6 +16,7 @@ from socialeval.formats.errors import FormatError, shown
 from socialeval.formats.json_values import json_values
 
 Model = TypeVar("Model", bound=BaseModel)
+Value = TypeVar("Value")
 JSON_START = re.compile(r'\s*(\{|\[\s*([{\["\]]|$))')
 
 
@@ -38,6 +39,16 @@ class Record:
             elif first["type"] != "value_error" and isinstance(first["input"], str | int | float):
                 message += f", not {shown(first['input'])}"
             raise self.error(".".join(map(str, first["loc"])), message) from None
+
+    def cell(self, field: str | None, parse: Callable[[Any], Value]) -> Value:
+        """One field through a function from `cells`. An absent field is parsed as None."""
+        value = self.data.get(field) if field else None
+        if isinstance(value, list | dict):
+            raise self.error(field or "", "it must be one value, not a list or an object")
+        try:
+            return parse(value)
+        except ValueError as error:
+            raise self.error(field or "", str(error)) from None
 
     def error(self, field: str, message: str) -> FormatError:
         """An error at this record, for the caller to raise."""
@@ -96,7 +107,8 @@ class Document:
         with self.open() as file:
             if file.read(4) == b"PK\x03\x04":
                 return "xlsx" if "xl/workbook.xml" in workbooks.zip_members(self.name, file) else "zip"
-        return "json" if JSON_START.match(self._head) else "text"
+        named_json = self.name.lower().endswith((".json", ".jsonl")) and "{" in self._head
+        return "json" if named_json or JSON_START.match(self._head) else "text"
 
     @cached_property
     def encoding(self) -> str:

@@ -43,6 +43,8 @@ class EpisodeRecord(BaseModel):
     protocol: OptionalId = ""
     scenario: OptionalId = ""
     status: Id = "ended"
+    # What came before the first turn, such as a system prompt. Raters see it.
+    background: Text = ""
     seats: list[SeatRecord] = []
     turns: list[TurnRecord]
 

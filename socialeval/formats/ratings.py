@@ -1,9 +1,10 @@
 """Rating tables: long (a row per rating) or wide (a column per scale, and perhaps a file per rater)."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -140,16 +141,7 @@ class _RowReader:
         self.turn, self.repeat = (cached(partial(cells.count, default=default)) for default in (0, 1))
 
     def ratings(self, record: Record) -> Iterator[RatingRecord]:
-        roles, wide = self.layout.roles, bool(self.layout.scales)
-
-        def cell(field: str | None, parse: Callable[[Any], Any]) -> Any:
-            try:
-                return parse(record.data.get(field) if field else None)
-            except TypeError:
-                raise record.error(field or "", "it must be one value, not a list or an object") from None
-            except ValueError as error:
-                raise record.error(field or "", str(error)) from None
-
+        roles, wide, cell = self.layout.roles, bool(self.layout.scales), record.cell
         rater = cell(roles["rater"], self.required) if "rater" in roles else self.file_rater
         rating = RatingRecord(
             cell(roles["episode"], self.required),
@@ -171,7 +163,7 @@ class _RowReader:
             yield rating
         for scale in self.layout.scales:
             if (value := cell(scale, self.number)) is not None:
-                yield rating._replace(scale=column_key(scale), value=value)
+                yield rating._replace(scale=scale, value=value)
 
     def _kind(self, record: Record, rater: str) -> str:
         if field := self.layout.roles.get("rater_kind"):
@@ -191,11 +183,22 @@ def _rationale(value: object) -> str:
     return "" if value in (None, "NA") else str(value)
 
 
+def scale_key(name: str) -> str:
+    return column_key(unicodedata.normalize("NFKC", name)) or name
+
+
 def distinct(ratings: Iterable[RatingRecord]) -> Iterator[RatingRecord]:
-    """Drop exact repeats. Two values for one thing, or a rater of two kinds, are errors."""
+    """Drop exact repeats. Two values for one thing, or a rater of two kinds, are errors.
+
+    `Advice giving` and `advice_giving` are one scale, under the spelling that comes first.
+    """
+    spellings: dict[str, str] = {}
+    spelled = cache(lambda scale: spellings.setdefault(scale_key(scale), scale))
     values: dict[tuple[str, str, str, str, int, str, int, str], float | None] = {}
     kinds: dict[str, str] = {}
     for r in ratings:
+        if spelled(r.scale) != r.scale:
+            r = r._replace(scale=spelled(r.scale))
         if kinds.setdefault(r.rater, r.rater_kind) != r.rater_kind:
             raise r.error("rater_kind", f"{shown(r.rater)} is a {kinds[r.rater]} in an earlier row")
         key = (r.episode, r.rater, r.scale, r.seat, r.turn, r.topic, r.repeat, r.rubric)

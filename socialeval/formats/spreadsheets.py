@@ -15,11 +15,14 @@ def write_csv(file: IO[str], header: Sequence[str], rows: Iterable[Sequence[obje
 
     Numbers stay numbers, None is an empty cell, and text that looks like a formula gains an apostrophe.
     """
-    writer = csv.writer(file)
+    writer, quoting = csv.writer(file), csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)
     writer.writerow(map(_cell, header))
     count = 0
     for row in rows:
-        writer.writerow(map(_cell, row))
+        cells = [_cell(value) for value in row]
+        # Readers drop spaces at the start of a cell unless it is quoted.
+        indented = any(isinstance(cell, str) and cell.startswith(" ") for cell in cells)
+        (quoting if indented else writer).writerow(cells)
         count += 1
     return count
 

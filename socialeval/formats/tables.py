@@ -24,14 +24,15 @@ def column_key(heading: str) -> str:
 
 
 def delimiter_of(sample: str) -> str:
-    """The delimiter that cuts most rows into the same number of cells."""
+    """The delimiter that cuts the largest share of rows into the same number of cells."""
     if declared := re.match(r'"?sep=(.)"?[\r\n]', sample):
         return declared[1]
 
-    def fit(delimiter: str) -> tuple[int, int]:
+    def fit(delimiter: str) -> tuple[float, int]:
         rows = csv.reader(io.StringIO(sample, newline=""), delimiter=delimiter, skipinitialspace=True)
-        widths = Counter(len(row) for row in islice(filter(any, rows), SAMPLE_ROWS) if len(row) > 1)
-        return max(((count, width) for width, count in widths.items()), default=(0, 0))
+        widths = Counter(len(row) for row in islice(filter(any, rows), SAMPLE_ROWS))
+        shares = [(count / widths.total(), width) for width, count in widths.items() if width > 1]
+        return max(shares, default=(0, 0))
 
     return max(",;\t|", key=fit)
 
