@@ -1,14 +1,15 @@
 """How a judge is asked to fill a sheet."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from pydantic import BaseModel
 
 from socialeval.protocols.prompts import Message
 from socialeval.protocols.rubrics import Answer, Rubric
-from socialeval.protocols.views import View
+from socialeval.protocols.state import State
+from socialeval.protocols.views import View, Viewer, view
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,3 +30,24 @@ class JudgeMethod:
     version: str
     # The last argument is the researcher's added instructions.
     calls: Callable[[Rubric, View, str], list[JudgeCall]]
+
+    def plan(
+        self, rubric: Rubric, state: State, instructions: str = "", *, reverse_seats: bool = False
+    ) -> list[JudgeCall]:
+        """The calls for one sheet. What a scale reveals is shown only in the calls for that scale."""
+        calls = []
+        for reveals in dict.fromkeys(scale.reveals for scale in rubric.scales):
+            scales = tuple(scale for scale in rubric.scales if scale.reveals == reveals)
+            seen = view(state, Viewer.rater(rubric.sees + reveals))
+            part = rubric.model_copy(update={"scales": scales})
+            calls += self.calls(part, _reversed(seen) if reverse_seats else seen, instructions)
+        return calls
+
+
+def _reversed(seen: View) -> View:
+    """The same view with the seats introduced last to first, to test a judge for position bias."""
+    seats = seen.seats[::-1]
+    position = {seat.key: i for i, seat in enumerate(seats)}
+    return replace(
+        seen, seats=seats, facts=tuple(sorted(seen.facts, key=lambda f: position.get(f.about, -1)))
+    )

@@ -1,18 +1,30 @@
 """Rubrics: the one wording behind the judge's prompt and the annotator's form."""
 
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import Annotated, Literal, NamedTuple, Self
+
+from pydantic import Field, FiniteFloat, ValidationError, model_validator
+from pydantic_core import PydanticCustomError
 
 from socialeval.protocols.state import EVERYONE, RATERS, Audience, Frozen
 
 Axis = Literal["seat", "turn", "topic"]
 Level = Literal["nominal", "ordinal", "interval"]
+Key = Annotated[str, Field(min_length=1, max_length=100)]
+
+MOST_POINTS = 101
+
+
+def _require(condition: object, field: str, problem: str) -> None:
+    """Pydantic blames a whole model for a rule that spans fields, so the field goes in the context."""
+    if not condition:
+        raise PydanticCustomError("rubric", "{field}: {problem}", {"field": field, "problem": problem})
 
 
 class Label(Frozen):
     """One option of a multi-label scale. It is stored as a yes/no scale under its own key."""
 
-    key: str
+    key: Key
     title: str
     definition: str = ""
     group: str = ""
@@ -20,18 +32,19 @@ class Label(Frozen):
 
 
 class Scale(Frozen):
-    key: str
+    key: Key
     title: str
     question: str
     kind: Literal["likert", "numeric", "yes_no", "multi_label"] = "likert"
-    low: float = 0
-    high: float = 1
+    low: FiniteFloat = 0
+    high: FiniteFloat = 1
     level: Level = "ordinal"
-    # No axis means one rating for the whole episode.
+    # No axis means one rating for the whole episode. With both seat and turn, the seat is the speaker.
     per: tuple[Axis, ...] = ()
     anchors: dict[int, str] = {}
     examples: tuple[str, ...] = ()
     labels: tuple[Label, ...] = ()
+    # "when_yes" has a judge explain every answer above the lowest, and leaves people free to.
     rationale: Literal["none", "optional", "required", "when_yes"] = "optional"
     # Keys, names or roles of the seats that are rated, or whose turns are. Empty means all.
     seats: tuple[str, ...] = ()
@@ -47,42 +60,114 @@ class Scale(Frozen):
     # events become visible for it.
     reveals: Audience = ()
 
+    @model_validator(mode="after")
+    def _coherent(self) -> Self:
+        _require(self.low < self.high, "high", f"must be above the lowest value, {self.low:g}")
+        if self.kind == "likert":
+            for end in ("low", "high"):
+                _require(getattr(self, end) % 1 == 0, end, "must be a whole number on a Likert scale")
+            _require(self.high - self.low < MOST_POINTS, "high", "gives too many points for a Likert scale")
+        elif self.kind != "numeric":
+            _require((self.low, self.high) == (0, 1), "high", "only Likert and numeric scales have a range")
+        if self.kind == "multi_label":
+            _require(self.labels, "labels", "a multi-label scale needs at least one label")
+            _require(not self.not_applicable, "not_applicable", "a multi-label scale offers “none” instead")
+        else:
+            _require(not self.labels, "labels", "only a multi-label scale has labels")
+        for point in self.anchors:
+            _require(self.low <= point <= self.high, "anchors", f"{point} is not on the scale")
+        _require(len(set(self.per)) == len(self.per), "per", "names an axis twice")
+        for field in ("turns", "human_turns", "reveals"):
+            _require("turn" in self.per or not getattr(self, field), field, "needs a per-turn scale")
+        if self.carry_from is not None:
+            _require("turn" in self.per, "carry_from", "needs a per-turn scale")
+            _require(self.not_applicable, "carry_from", "needs words for “not applicable”")
+            _require(self.low <= self.carry_from <= self.high, "carry_from", "is not on the scale")
+        return self
+
 
 class Total(Frozen):
     """The mean of some scales. It is computed on reading, and only where all of them are rated."""
 
-    key: str
+    key: Key
     title: str
-    scales: tuple[str, ...]
+    scales: tuple[str, ...] = Field(min_length=1)
     # Rescale the mean from the scales' range to 0-100.
     percent: bool = False
 
 
 class Rubric(Frozen):
-    key: str
+    key: Key
     title: str
     guidelines: str = ""
-    scales: tuple[Scale, ...]
+    scales: tuple[Scale, ...] = Field(min_length=1)
     totals: tuple[Total, ...] = ()
     # The protocol whose episodes it fits. Empty means any episode.
     protocol: str = ""
     sees: Audience = (EVERYONE, RATERS)
     # Annotators can't read past the turn that they are rating, nor change a turn once they move on.
     turn_by_turn: bool = False
-    judge_repeats: int = 1
+    judge_repeats: int = Field(1, ge=1, le=100)
+
+    @model_validator(mode="after")
+    def _distinct_keys(self) -> Self:
+        keys = []
+        for i, scale in enumerate(self.scales):
+            keys.append((f"scales.{i}.key", scale.key))
+            keys += [(f"scales.{i}.labels.{j}.key", label.key) for j, label in enumerate(scale.labels)]
+        keys += [(f"totals.{i}.key", total.key) for i, total in enumerate(self.totals)]
+        seen = set()
+        for field, key in keys:
+            _require(key not in seen, field, f"{key!r} is used twice")
+            seen.add(key)
+        return self
+
+    @model_validator(mode="after")
+    def _totals_add_up(self) -> Self:
+        stored = {scale.key: scale for scale in self.stored_scales}
+        for i, total in enumerate(self.totals):
+            field = f"totals.{i}.scales"
+            for key in total.scales:
+                _require(key in stored, field, f"there is no scale {key!r}")
+            parts = [stored[key] for key in total.scales]
+            _require(len({frozenset(s.per) for s in parts}) == 1, field, "must all rate the same things")
+            if total.percent:
+                _require(len({(s.low, s.high) for s in parts}) == 1, field, "must share one range")
+        return self
 
     @property
     def stored_scales(self) -> list[Scale]:
         """The scales as ratings hold them: each label of a multi-label scale is a yes/no scale."""
         stored = []
         for scale in self.scales:
-            if scale.kind != "multi_label":
+            if scale.kind == "yes_no":
+                stored.append(scale.model_copy(update={"level": "nominal"}))
+            elif scale.kind != "multi_label":
                 stored.append(scale)
             for label in scale.labels:
                 own = {"key": label.key, "title": label.title, "question": label.definition}
                 yes_no = {"kind": "yes_no", "low": 0, "high": 1, "level": "nominal", "labels": ()}
                 stored.append(scale.model_copy(update={**own, **yes_no, "examples": label.examples}))
         return stored
+
+
+class InvalidRubric(ValueError):
+    def __init__(self, field: str, problem: str) -> None:
+        self.field, self.problem = field, problem
+        super().__init__(f"{field}: {problem}" if field else problem)
+
+
+def parse_rubric(content: object) -> Rubric:
+    """A rubric from the contents of a file or a form. The error names a field such as `scales.2.high`."""
+    try:
+        return Rubric.model_validate(content)
+    except ValidationError as error:
+        first = error.errors()[0]
+        path, problem = list(map(str, first["loc"])), first["msg"]
+        if first["type"] == "rubric":
+            path.append(first["ctx"]["field"])
+            problem = first["ctx"]["problem"]
+        raise InvalidRubric(".".join(path), problem) from None
 
 
 class Slot(NamedTuple):
