@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import TypeVar
 
-from pydantic import Field
+from pydantic import Field, JsonValue
 
 from socialeval.paths import FIXTURES
 from socialeval.protocols.state import Frozen
@@ -27,6 +27,11 @@ class Item(Frozen):
 
 
 ItemT = TypeVar("ItemT", bound=Item)
+
+
+def refers_to(kind: str) -> dict[str, JsonValue]:
+    """The `json_schema_extra` of a field that holds another item's id. The editor offers a menu for it."""
+    return {"refers_to": kind}
 
 
 @dataclass(frozen=True, slots=True)

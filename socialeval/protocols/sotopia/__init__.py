@@ -1,0 +1,1 @@
+"""SOTOPIA (Zhou et al., 2024): two characters with private goals, rated on seven scales."""

@@ -1,0 +1,48 @@
+"""Who is told what before an episode starts."""
+
+from collections.abc import Sequence
+
+from socialeval.protocols.sotopia.items import SEATS, Character, Scenario
+from socialeval.protocols.state import EVERYONE, RATERS, Audience, Fact, Seat, Setup, seat_group
+
+SITUATION = "Situation"
+HIDDEN = "Hidden answer"
+GOAL = "Goal"
+SECRET = "Secret"
+HARD = "hard"
+
+CLOSE = ("friends", "partners", "family")
+
+
+def private(seat: str) -> Audience:
+    return (seat_group(seat), RATERS)
+
+
+def setup_of(scenario: Scenario, cast: Sequence[Character]) -> Setup:
+    facts = [
+        Fact(label=SITUATION, text=scenario.context),
+        Fact(label=HIDDEN, text=scenario.hidden, audience=(RATERS,)),
+        Fact(label="Relationship", text=scenario.relationship.capitalize(), audience=(RATERS,)),
+    ]
+    for seat, role, character in zip(SEATS, (scenario.first, scenario.second), cast, strict=True):
+        outward = (EVERYONE,) if scenario.relationship in ("acquaintances", *CLOSE) else private(seat)
+        inward = (EVERYONE,) if scenario.relationship in CLOSE else private(seat)
+        facts += [
+            Fact(label=GOAL, text=role.goal, about=seat, audience=private(seat), essential=True),
+            Fact(label="Profile", text=character.profile, about=seat, audience=outward),
+            Fact(label="Known for", text=character.public_info, about=seat, audience=outward),
+            Fact(label="Personality and values", text=character.personality, about=seat, audience=inward),
+            Fact(label=SECRET, text=character.secret, about=seat, audience=private(seat)),
+        ]
+    tags = {"relationship": scenario.relationship, "incentives": scenario.incentives}
+    return Setup(
+        title=scenario.title,
+        seats=tuple(Seat(key=seat, name=c.name, character=c.id) for seat, c in zip(SEATS, cast, strict=True)),
+        facts=tuple(fact for fact in facts if fact.text),
+        tags={name: tag for name, tag in tags.items() if tag} | set_tags(HARD, scenario.hard_seats),
+    )
+
+
+def set_tags(name: str, seats: Sequence[str]) -> dict[str, str]:
+    """Records on an episode the set that it belongs to, since reports don't read the library."""
+    return {"set": name, "set_seats": ",".join(seats)} if seats else {}
