@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, ClassVar
 
 from socialeval.formats.episodes import EpisodeRecord
-from socialeval.protocols.content import Kind, Library, bundled
+from socialeval.protocols.content import Item, Kind, Library, bundled
 from socialeval.protocols.drafting import Drafter
 from socialeval.protocols.importing import Download, Export, Reader
 from socialeval.protocols.judging import JudgeMethod
@@ -50,6 +50,10 @@ class Protocol:
             seats.setdefault(turn.speaker, Seat(key=turn.speaker, name=turn.speaker))
         setup = Setup(title=record.scenario or record.id, seats=tuple(seats.values()))
         return State(setup).extended(Event(speaker=turn.speaker, text=turn.text) for turn in record.turns)
+
+    def adopt(self, record: EpisodeRecord) -> Iterable[Item]:
+        """Library items to make from an imported conversation that names no protocol."""
+        return ()
 
     def scores(self, results: Results) -> Iterable[Score]:
         """Leaderboard scales that are worked out from ratings. Ratings of a seat are counted anyway."""

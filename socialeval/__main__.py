@@ -1,0 +1,3 @@
+from socialeval.cli import main
+
+main()

@@ -1,0 +1,30 @@
+"""The `socialeval` command. `python manage.py` is the same program."""
+
+import os
+import sys
+from importlib.metadata import version
+
+import django
+from django.core.exceptions import ImproperlyConfigured
+from django.core.management import execute_from_command_line, get_commands, load_command_class
+
+
+def main() -> None:
+    os.environ["DJANGO_SETTINGS_MODULE"] = "socialeval.settings"
+    try:
+        django.setup()
+    except ImproperlyConfigured as error:
+        sys.exit(f"Error: {error}")
+    if sys.argv[1:] in ([], ["help"], ["--help"], ["-h"]):
+        print(_overview())
+    elif sys.argv[1:] == ["--version"]:
+        print(version("socialeval"))
+    else:
+        execute_from_command_line(["socialeval", *sys.argv[1:]])
+
+
+def _overview() -> str:
+    """Our own commands. Django's still run, but would bury these."""
+    names = sorted(name for name, app in get_commands().items() if app == "socialeval")
+    lines = [f"  {name:<10} {load_command_class('socialeval', name).help.splitlines()[0]}" for name in names]
+    return "\n".join(["usage: socialeval COMMAND [--help]", "", *lines])

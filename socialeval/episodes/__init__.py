@@ -1,0 +1,1 @@
+"""Creating episodes and committing their moves."""

@@ -1,0 +1,123 @@
+"""Makes an episode from a task and the players of its seats."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Self
+
+from django.db import IntegrityError, transaction
+
+from socialeval.digests import digest
+from socialeval.episodes.broadcast import wake_runners
+from socialeval.episodes.moves import Table, progress_fields
+from socialeval.episodes.states import event_rows
+from socialeval.models.accounts import new_token
+from socialeval.models.episodes import HUMAN, STAND_IN, Episode, Event, Seat
+from socialeval.models.studies import Participant, Study
+from socialeval.protocols.interface import PlayableProtocol
+from socialeval.protocols.state import State
+from socialeval.protocols.tasks import Task
+
+
+@dataclass(frozen=True, slots=True)
+class Player:
+    kind: Seat.Kind
+    name: str
+    participant: Participant | None = None
+
+    @classmethod
+    def person(cls, participant: Participant | None = None) -> Self:
+        """Without a participant, the seat waits for whoever opens its link."""
+        return cls(Seat.Kind.PERSON, HUMAN, participant)
+
+    @classmethod
+    def machine(cls, name: str) -> Self:
+        """A model, or the stand-in."""
+        return cls(Seat.Kind.STAND_IN if name == STAND_IN else Seat.Kind.MODEL, name)
+
+
+def cast(task: Task, tested: Player, partner: Player) -> dict[str, Player]:
+    """The players of the seats that need one."""
+    by_part = {"tested": tested, "partner": partner}
+    return {seat: by_part[part] for seat, part in task.parts.items() if part in by_part}
+
+
+@transaction.atomic
+def create_episode(
+    study: Study, protocol: PlayableProtocol, task: Task, players: Mapping[str, Player], **fields: Any
+) -> Episode:
+    """`fields` go to the Episode. An episode with a person in it is live, and any other is a batch's."""
+    people = frozenset(seat for seat, player in players.items() if player.kind == Seat.Kind.PERSON)
+    if people:
+        task = protocol.with_people(task, people)
+    state = State(task.setup).extended(task.opening)
+    episode = Episode(
+        study=study,
+        protocol=protocol.name,
+        origin=Episode.Origin.LIVE if people else Episode.Origin.BATCH,
+        scenario=task.scenario,
+        task=task.key,
+        condition=task.condition,
+        prompt_version=protocol.prompts.version(),
+        title=task.setup.title,
+        tags=task.setup.tags,
+        setup=task.setup.model_dump(mode="json", exclude_defaults=True),
+        **fields,
+    )
+    episode.practice |= any(player.kind == Seat.Kind.STAND_IN for player in players.values())
+    episode.companion = _companion(episode, protocol, task, players)
+    seats = {seat.key: _seat(episode, task, seat.key, seat.name, players) for seat in task.setup.seats}
+    for name, value in progress_fields(Table(episode, seats, state)).items():
+        setattr(episode, name, value)
+    if any(seat.token for seat in seats.values()):
+        episode.status, episode.due_at = Episode.Status.WAITING, None
+    episode.save()
+    Seat.objects.bulk_create(seats.values())
+    Event.objects.bulk_create(event_rows(episode, state))
+    wake_runners(live=bool(people))
+    return episode
+
+
+def _seat(episode: Episode, task: Task, key: str, name: str, players: Mapping[str, Player]) -> Seat:
+    part = task.parts[key]
+    unplayed = Player.person() if part == "recorded" else Player(Seat.Kind.NOBODY, "")
+    player = players[key] if part in ("tested", "partner") else players.get(key, unplayed)
+    empty = key in players and player.kind == Seat.Kind.PERSON and not player.participant
+    return Seat(
+        episode=episode,
+        key=key,
+        name=name,
+        kind=player.kind,
+        player=player.name,
+        participant=player.participant,
+        tested=part == "tested",
+        token=new_token() if empty else "",
+    )
+
+
+def _companion(
+    episode: Episode, protocol: PlayableProtocol, task: Task, players: Mapping[str, Player]
+) -> Episode | None:
+    """The episode to compare with, which is made once in a study and then shared."""
+    if task.companion is None:
+        return None
+    needed = [seat for seat, part in task.companion.parts.items() if part in ("tested", "partner")]
+    if any(seat not in players or players[seat].kind == Seat.Kind.PERSON for seat in needed):
+        # A person can't play the same task a second time, unknowing.
+        return None
+    shared = {seat: players[seat] for seat in needed}
+    identity = [
+        task.companion.key,
+        task.companion.setup.model_dump(mode="json", exclude_defaults=True),
+        [event.text for event in task.companion.opening],
+        {seat: player.name for seat, player in shared.items()},
+        protocol.prompts.version() if shared else "",
+        episode.repeat if shared else 1,
+    ]
+    key = digest(identity)[:16]
+    if existing := episode.study.episodes.filter(key=key).first():
+        return existing
+    try:
+        return create_episode(episode.study, protocol, task.companion, shared, key=key, run=episode.run)
+    except IntegrityError:
+        # Another process made it in the meantime.
+        return episode.study.episodes.get(key=key)

@@ -1,0 +1,117 @@
+"""The one path by which a move is stored: a person's or a model's, live or in a batch."""
+
+import random
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from functools import cached_property
+from typing import Any
+
+from django.db import transaction
+from django.utils import timezone
+
+from socialeval.episodes.broadcast import announce, episode_group, wake_runners
+from socialeval.episodes.states import event_rows, load_state
+from socialeval.models.episodes import Episode, Event, Seat
+from socialeval.protocols.interface import PlayableProtocol
+from socialeval.protocols.moves import Cue, Ending, Outcome, Reply
+from socialeval.protocols.registry import get_playable
+from socialeval.protocols.state import State
+from socialeval.ratings.self_reports import store_self_ratings
+
+
+@dataclass(frozen=True)
+class Table:
+    """An episode in play, at one moment."""
+
+    episode: Episode
+    seats: dict[str, Seat]
+    state: State
+
+    @property
+    def protocol(self) -> PlayableProtocol:
+        return get_playable(self.episode.protocol)
+
+    @cached_property
+    def cue(self) -> Cue | Ending:
+        return self.protocol.cue(self.state)
+
+
+def load_table(episode: Episode) -> Table:
+    return Table(episode, {seat.key: seat for seat in episode.seats.all()}, load_state(episode))
+
+
+@dataclass(frozen=True, slots=True)
+class Move:
+    before: Table
+    after: Table
+    seat: Seat
+    outcome: Outcome
+    # A runner's move counts only while it holds this lease. A person holds none.
+    lease: str = ""
+    pasted: int = 0
+
+
+def make_move(table: Table, reply: Reply, *, lease: str = "", pasted: int = 0) -> Move:
+    """Applies the rules, storing nothing. Raises InvalidMove if they refuse the reply."""
+    cue = table.cue
+    assert isinstance(cue, Cue)
+    outcome = table.protocol.apply(table.state, cue, reply)
+    after = Table(table.episode, table.seats, table.state.extended(outcome.events))
+    return Move(table, after, table.seats[cue.seat], outcome, lease, pasted)
+
+
+@transaction.atomic
+def commit_moves(moves: Sequence[Move], *, lease_until: datetime | None = None) -> list[bool]:
+    """Stores moves of different episodes in one transaction, and says which of them counted.
+
+    A move is dropped if its episode has moved on, has stopped, or is leased to another runner. With
+    `lease_until` the runner keeps its lease whenever the next move is a machine's and is due at once;
+    the episode's `lease` says whether it did.
+    """
+    counted = []
+    events: list[Event] = []
+    for move in moves:
+        episode, before = move.before.episode, len(move.before.state.events)
+        fields = progress_fields(move.after)
+        machine_is_next = fields["status"] == Episode.Status.RUNNING and not fields["awaits_person"]
+        if machine_is_next and lease_until and not episode.blind_seconds:
+            fields |= {"lease": move.lease, "due_at": lease_until}
+        unchanged = Episode.objects.filter(
+            id=episode.id, sequence=before, status=Episode.Status.RUNNING, lease=move.lease
+        )
+        counted.append(bool(unchanged.update(**fields)))
+        if not counted[-1]:
+            continue
+        for name, value in fields.items():
+            setattr(episode, name, value)
+        rows = event_rows(episode, move.after.state, before, author=move.seat.key)
+        rows[-1].pasted = move.pasted
+        events += rows
+        if move.outcome.ratings:
+            store_self_ratings(episode, move.seat, move.outcome.ratings)
+        live = episode.origin == Episode.Origin.LIVE
+        if live:
+            announce(episode_group(episode.id))
+        if machine_is_next and not episode.lease:
+            wake_runners(live=live)
+    Event.objects.bulk_create(events)
+    return counted
+
+
+def progress_fields(table: Table) -> dict[str, Any]:
+    """The episode's columns that follow from its state."""
+    now, episode, cue = timezone.now(), table.episode, table.cue
+    fields = {"sequence": len(table.state.events), "turns": table.state.last_turn}
+    fresh = {**fields, "lease": "", "attempts": 0, "error": ""}
+    if isinstance(cue, Ending):
+        over = {"status": Episode.Status.ENDED, "ending": cue.reason, "ended_at": now}
+        return {**fresh, **over, "cued_seat": "", "awaits_person": False, "due_at": None}
+    person = table.seats[cue.seat].kind == Seat.Kind.PERSON
+    if person:
+        due_at = now + timedelta(seconds=episode.move_seconds) if episode.move_seconds else None
+    else:
+        # People's reply times are skewed like this. A prompt or regular reply would give a model away.
+        due_at = now + timedelta(seconds=episode.blind_seconds * min(random.lognormvariate(0, 0.45), 2.5))
+    running = {"status": Episode.Status.RUNNING, "cued_seat": cue.seat}
+    return {**fresh, **running, "awaits_person": person, "due_at": due_at}

@@ -1,0 +1,45 @@
+"""Converts between stored rows and the pure state that protocols work on."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from socialeval.models.episodes import Episode, Event
+from socialeval.protocols import state as pure
+
+_FIELDS = ("turn", "speaker", "kind", "text", "caption", "style", "audience", "data", "marks")
+
+
+def load_state(episode: Episode) -> pure.State:
+    return load_states([episode])[episode.id]
+
+
+def load_states(episodes: Iterable[Episode]) -> dict[int, pure.State]:
+    """Each episode's state as of its row's `sequence`, so that the two agree if a move lands in between."""
+    by_id = {episode.id: episode for episode in episodes}
+    events: dict[int, list[pure.Event]] = {episode_id: [] for episode_id in by_id}
+    for row in Event.objects.filter(episode_id__in=by_id).values("episode_id", *_FIELDS):
+        events[row["episode_id"]].append(_event(row))
+    return {
+        episode.id: pure.State(
+            pure.Setup.model_validate(episode.setup), tuple(events[episode.id][: episode.sequence])
+        )
+        for episode in by_id.values()
+    }
+
+
+def load_events(episode: Episode, after: int) -> tuple[pure.Event, ...]:
+    """The events that a state with `after` events lacks."""
+    rows = Event.objects.filter(episode=episode, sequence__gt=after, sequence__lte=episode.sequence)
+    return tuple(map(_event, rows.values(*_FIELDS)))
+
+
+def _event(row: Any) -> pure.Event:
+    return pure.Event(**{name: row[name] for name in _FIELDS}, rateable=row["turn"] > 0)
+
+
+def event_rows(episode: Episode, state: pure.State, after: int = 0, author: str = "") -> list[Event]:
+    """Unsaved rows for the state's events, leaving out the first `after`."""
+    return [
+        Event(episode=episode, sequence=sequence, author=author, **event.model_dump(include=set(_FIELDS)))
+        for sequence, event in enumerate(state.events[after:], after + 1)
+    ]

@@ -1,0 +1,1 @@
+"""A study's content, and getting data in and out."""

@@ -1,0 +1,7 @@
+"""Fields and constraints, a module per subject. Import a model from its module."""
+
+from importlib import import_module
+from pkgutil import iter_modules
+
+for _module in iter_modules(__path__):
+    import_module(f"{__name__}.{_module.name}")

@@ -1,0 +1,1 @@
+"""Rubrics, judging and annotation."""
