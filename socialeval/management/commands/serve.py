@@ -1,0 +1,30 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from django.urls import reverse
+
+from socialeval.management.base import SocialevalCommand
+from socialeval.web.accounts.invitations import first_invitation
+
+
+class Command(SocialevalCommand):
+    help = "Serve the app, and run its work unless Celery does."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--host", default="127.0.0.1", help="default: 127.0.0.1, this machine alone")
+        parser.add_argument("--port", type=int, default=8000, help="default: 8000; 0 takes a free one")
+
+    def handle(self, *args: Any, host: str, port: int, **options: Any) -> None:
+        # Importing Daphne installs Twisted's reactor, which no other command wants.
+        from socialeval.web.server import serve
+
+        invitation = first_invitation()
+
+        def greet(address: str) -> None:
+            self.stdout.write(f"socialeval is running at {address}/")
+            if invitation:
+                link = address + reverse("join", args=[invitation.token])
+                self.stdout.write(f"Create your account with this one-time link: {link}")
+            self.stdout.flush()
+
+        serve(host, port, greet)

@@ -1,0 +1,69 @@
+"""Template tags for the parts that many pages share. They need no `{% load %}`."""
+
+from __future__ import annotations
+
+from itertools import groupby
+from typing import Any
+
+from django import template
+from django.core.paginator import Page
+from django.forms.renderers import TemplatesSetting
+from django.template import RequestContext
+from django.urls import reverse
+
+from socialeval.models.studies import Study
+from socialeval.protocols.state import Event, Fact
+from socialeval.protocols.views import View
+from socialeval.web.links import public_link
+from socialeval.web.navigation import menu
+
+register = template.Library()
+
+
+class FormRenderer(TemplatesSetting):
+    form_template_name = "components/form.html"
+    field_template_name = "components/field.html"
+
+
+@register.inclusion_tag("components/menu.html", takes_context=True)
+def study_menu(context: RequestContext, study: Study) -> dict[str, Any]:
+    links = [(item, reverse(item.route, args=[study.slug])) for item in menu()]
+    current = max((url for _, url in links if context.request.path.startswith(url)), key=len, default="")
+    groups = [(group, list(found)) for group, found in groupby(links, lambda link: link[0].group)]
+    return {"groups": groups, "current": current}
+
+
+@register.inclusion_tag("components/briefing.html")
+def briefing(view: View) -> dict[str, Any]:
+    """A view's facts: the shared ones, then the viewer's own, then those about each other seat."""
+    about: dict[str, list[Fact]] = {"": [], view.seat: []}
+    for fact in view.facts:
+        about.setdefault(fact.about, []).append(fact)
+    groups = [
+        {"name": view.name(seat), "own": bool(seat) and seat == view.seat, "facts": facts}
+        for seat, facts in about.items()
+        if facts
+    ]
+    return {"groups": groups, "playing": bool(view.seat)}
+
+
+@register.inclusion_tag("components/event.html")
+def event(view: View, event: Event) -> dict[str, Any]:
+    """One line of a transcript. Put these inside an element of class `transcript`."""
+    seats = [seat.key for seat in view.seats]
+    return {
+        "event": event,
+        "name": view.name(event.speaker),
+        "own": bool(view.seat) and event.speaker == view.seat,
+        "colour": seats.index(event.speaker) % 6 + 1 if event.speaker in seats else 0,
+    }
+
+
+@register.inclusion_tag("components/pager.html", takes_context=True)
+def pager(context: RequestContext, page: Page[Any]) -> dict[str, Any]:
+    return {"page": page, "query": context.request.GET}
+
+
+@register.inclusion_tag("components/copy.html", takes_context=True)
+def copy_link(context: RequestContext, path: str, label: str) -> dict[str, str]:
+    return {"text": public_link(context.request, path), "label": label}

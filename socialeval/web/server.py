@@ -1,0 +1,53 @@
+"""Runs Daphne. It has no ASGI lifespan, so background work is started from here."""
+
+import sys
+from collections.abc import Callable
+from typing import Any
+
+from daphne.server import Server
+from django.conf import settings
+
+from socialeval.web.asgi import application
+
+# A move is a few thousand characters. Anything near this is not one.
+MAX_FRAME_BYTES = 256 * 1024
+
+
+class _Server(Server):  # type: ignore[misc]
+    """Daphne only logs a failure to listen, and then exits as if all were well."""
+
+    failure = ""
+
+    def listen_error(self, failure: Any) -> None:
+        self.failure = failure.getErrorMessage()
+        self.stop()
+
+
+def serve(host: str, port: int, greet: Callable[[str], None]) -> None:
+    _raise_open_file_limit()
+
+    def ready() -> None:
+        shown = "127.0.0.1" if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
+        greet(settings.PUBLIC_URL or f"http://{shown}:{server.listening_addresses[0][1]}")
+
+    interface = host.replace(":", r"\:")
+    server = _Server(
+        application,
+        endpoints=[f"tcp:port={port}:interface={interface}:backlog=1024"],
+        ready_callable=ready,
+        websocket_max_message_size=MAX_FRAME_BYTES,
+        server_name="socialeval",
+    )
+    server.run()
+    if server.failure:
+        raise ValueError(f"{server.failure} Try another --host or --port.")
+
+
+def _raise_open_file_limit() -> None:
+    """Each socket takes a file, and the usual limit is 1,024 or less."""
+    if sys.platform != "win32":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        wanted = 10_240 if hard == resource.RLIM_INFINITY else min(hard, 65_536)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))

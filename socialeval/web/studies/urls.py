@@ -1,0 +1,15 @@
+from django.urls import path
+
+from socialeval.web.navigation import MenuItem
+from socialeval.web.studies import views
+
+MENU = (MenuItem("", 0, "Overview", "study"), MenuItem("Study", 90, "People", "people"))
+
+urlpatterns = [
+    path("", views.home, name="home"),
+    path("s/<slug:study>/", views.overview, name="study"),
+    path("s/<slug:study>/open/", views.open_study, name="open-study"),
+    path("s/<slug:study>/people/", views.people, name="people"),
+    path("s/<slug:study>/people/<int:member>/remove/", views.remove, name="remove-member"),
+    path("s/<slug:study>/invitations/<int:invitation>/revoke/", views.revoke, name="revoke-invitation"),
+]

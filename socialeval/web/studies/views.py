@@ -1,0 +1,86 @@
+from django import forms
+from django.contrib import messages
+from django.db import transaction
+from django.http import Http404, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from socialeval.models.accounts import Invitation, User
+from socialeval.models.studies import NAME_LENGTH, Membership, Study
+from socialeval.web.access import Request, annotator, researcher, signed_in, studies_of
+from socialeval.web.accounts.invitations import invite, open_invitations
+
+Role = Membership.Role
+
+
+class StudyForm(forms.Form):
+    name = forms.CharField(label="Name of the new study", max_length=NAME_LENGTH)
+
+    def clean_name(self) -> str:
+        name = " ".join(self.cleaned_data["name"].split())
+        if not name.isprintable():
+            raise forms.ValidationError("The name holds a character that can't be shown.")
+        if Study.objects.filter(name=name).exists():
+            raise forms.ValidationError("That name is taken.")
+        return name
+
+
+def _may_create_studies(user: User) -> bool:
+    return user.is_superuser or user.memberships.filter(role=Role.RESEARCHER).exists()
+
+
+@signed_in
+def home(request: Request) -> HttpResponse:
+    user = request.user
+    form = StudyForm(request.POST or None) if _may_create_studies(user) else None
+    if request.method == "POST" and form is None:
+        raise Http404
+    if form and form.is_valid():
+        with transaction.atomic():
+            study = Study.objects.named(form.cleaned_data["name"])
+            study.memberships.create(user=user, role=Role.RESEARCHER)
+        return redirect("study", study.slug)
+    studies = studies_of(user, *Role).order_by("simulated", "-created_at")
+    return render(request, "studies/home.html", {"studies": studies, "form": form})
+
+
+@annotator
+def open_study(request: Request, study: Study) -> HttpResponse:
+    researches = studies_of(request.user, Role.RESEARCHER).filter(id=study.id).exists()
+    return redirect("study" if researches else "annotate", study.slug)
+
+
+@researcher
+def overview(request: Request, study: Study) -> HttpResponse:
+    return render(request, "studies/overview.html")
+
+
+@researcher
+def people(request: Request, study: Study) -> HttpResponse:
+    if request.POST.get("role") in Role.values:
+        invite(Invitation.Purpose(request.POST["role"]), study=study)
+        return redirect("people", study.slug)
+    pseudonyms = dict(study.participants.values_list("user_id", "pseudonym"))
+    members = study.memberships.filter(user__is_guest=False).select_related("user").order_by("-role", "id")
+    context = {
+        "members": [(member, pseudonyms.get(member.user_id, "")) for member in members],
+        "invitations": open_invitations().filter(study=study).order_by("-id"),
+    }
+    return render(request, "studies/people.html", context)
+
+
+@researcher
+@require_POST
+def revoke(request: Request, study: Study, invitation: int) -> HttpResponse:
+    get_object_or_404(study.invitations, id=invitation).delete()
+    messages.success(request, "The link no longer works.")
+    return redirect("people", study.slug)
+
+
+@researcher
+@require_POST
+def remove(request: Request, study: Study, member: int) -> HttpResponse:
+    membership = get_object_or_404(study.memberships.exclude(user=request.user), id=member)
+    membership.delete()
+    messages.success(request, f"{membership.user} can no longer open this study. Their work is kept.")
+    return redirect("people", study.slug)

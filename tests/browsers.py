@@ -1,0 +1,53 @@
+"""Real Chromium. Any error in a page's console fails the test."""
+
+import os
+import shutil
+
+import pytest
+from django.conf import settings
+from playwright.sync_api import expect, sync_playwright
+
+from tests.processes import require
+
+PHONE = {"viewport": {"width": 375, "height": 700}, "has_touch": True}
+PATIENCE_MS = 45_000
+expect.set_options(timeout=PATIENCE_MS)
+
+
+@pytest.fixture
+def chromium():
+    names = [os.environ.get("CHROMIUM", "chromium"), "chromium-browser", "google-chrome"]
+    path = require(next(filter(None, map(shutil.which, names)), None), "Chromium")
+    # Started for each test: while Playwright runs, no other event loop can in this thread.
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=path, args=["--disable-gpu"])
+        yield browser
+        browser.close()
+
+
+@pytest.fixture
+def browse(chromium, server, client_of):
+    """Opens a page in a browser of its own, signed in as `user` if one is given. Paths are the server's."""
+    errors = []
+
+    def note(message):
+        # A refusal's status code or a cut connection is the server's answer, not a fault of the page.
+        if message.type == "error" and not message.text.startswith(
+            ("Failed to load", "WebSocket connection")
+        ):
+            errors.append(message.text)
+
+    def open_page(user=None, **options):
+        context = chromium.new_context(
+            **{"base_url": server, "viewport": {"width": 1280, "height": 800}, **options}
+        )
+        context.set_default_timeout(PATIENCE_MS)
+        context.on("console", note)
+        context.on("weberror", lambda error: errors.append(str(error.error)))
+        if user:
+            session = client_of(user).cookies[settings.SESSION_COOKIE_NAME]
+            context.add_cookies([{"name": session.key, "value": session.value, "url": server}])
+        return context.new_page()
+
+    yield open_page
+    assert not errors

@@ -1,0 +1,48 @@
+import pytest
+from django.test import Client
+from hypothesis import settings
+
+from socialeval.models.accounts import User
+from socialeval.models.studies import Study
+
+pytest_plugins = ["tests.endpoint", "tests.processes", "tests.browsers"]
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def study(db):
+    return Study.objects.named("Pilot")
+
+
+@pytest.fixture
+def member(study):
+    """Makes a user with a role in the study."""
+
+    def make(username, role, study=study):
+        user = User.objects.create_user(username)
+        study.memberships.create(user=user, role=role)
+        return user
+
+    return make
+
+
+@pytest.fixture
+def researcher(member):
+    return member("researcher", "researcher")
+
+
+@pytest.fixture
+def annotator(member):
+    return member("annotator", "annotator")
+
+
+@pytest.fixture
+def client_of():
+    def make(user):
+        client = Client()
+        client.force_login(user)
+        return client
+
+    return make
