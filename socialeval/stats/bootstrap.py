@@ -80,10 +80,12 @@ class Bootstrap:
         *,
         n: int | None = None,
         clusters: int | None = None,
+        rough_spread: float = 0,
     ) -> Estimate:
         """The observed value ± t(G-1) · sqrt(G/(G-1)) · the standard deviation over the resamples.
 
-        Pass `n` and `clusters` where the figure rests on only some of the items.
+        Pass `n` and `clusters` where the figure rests on only some of the items. Where many resamples
+        are undefined the rest vary too little, and `rough_spread` is the least deviation to assume.
         """
         n = self.n if n is None else n
         clusters = self.clusters if clusters is None else clusters
@@ -96,9 +98,10 @@ class Bootstrap:
         draws = replicates[1:][np.isfinite(replicates[1:])]
         if len(draws) < DRAWS / 2:
             return replace(point, reason="no interval: the figure is undefined in most resamples")
-        if len(draws) < DRAWS * 0.95:
-            point = point.warned("is undefined in some resamples, so its interval is too narrow")
         spread = float(np.std(draws, ddof=1))
+        if len(draws) < DRAWS * 0.95:
+            point = point.warned("is undefined in some resamples, so its interval is rough")
+            spread = max(spread, rough_spread)
         if spread < TOLERANCE:
             spread = 0.0
             point = point.warned("is the same in every resample, so its interval is too narrow")
@@ -106,12 +109,10 @@ class Bootstrap:
         margin = t_quantile(degrees) * math.sqrt((degrees + 1) / degrees) * spread
         return replace(point, low=value - margin, high=value + margin)
 
-    def correlation(
-        self, replicates: Floats, undefined: str, *, n: int | None = None, clusters: int | None = None
-    ) -> Estimate:
+    def correlation(self, replicates: Floats, undefined: str, *, n: int | None = None) -> Estimate:
         """As `estimate`, with the interval taken on Fisher's z."""
         z = np.arctanh(np.clip(replicates, -NEARLY_ONE, NEARLY_ONE))
-        found = self.estimate(z, undefined, n=n, clusters=clusters)
+        found = self.estimate(z, undefined, n=n, rough_spread=max(self.clusters - 3, 1) ** -0.5)
         if found.value is None:
             return found
         value = float(np.clip(replicates[0], -1, 1))

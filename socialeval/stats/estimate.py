@@ -44,7 +44,7 @@ class Estimate:
         """Cut the interval off at the ends of the scale."""
         if self.value is None or self.low is None or self.high is None:
             return self
-        low, high = max(self.low, lowest), min(self.high, highest)
+        low, high = max(self.low, float(lowest)), min(self.high, float(highest))
         return replace(self, low=min(low, self.value), high=max(high, self.value))
 
     def warned(self, *warnings: str) -> Self:

@@ -1,0 +1,1 @@
+"""Judges against people. Nothing in this package needs a database."""

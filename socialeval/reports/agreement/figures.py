@@ -1,0 +1,109 @@
+"""Every figure that compares one judge with people on one scale."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import get_args
+
+import numpy as np
+
+from socialeval import stats
+from socialeval.reports.items import Items
+from socialeval.stats import Estimate
+from socialeval.stats.correlations import Method
+from socialeval.stats.held_out import AltTest, HeldOut, alt_test, constant_judge, leave_one_out
+from socialeval.stats.labels import Confusion, confusion
+from socialeval.stats.reliability import alpha, randolph_kappa
+
+SIDES = ("the judge's score", "people's mean")
+NO_JUDGE = "no judge has rated this scale"
+NO_OVERLAP = "no item was rated by both the judge and a person"
+UNORDERED = "the scale's categories have no order"
+
+
+@dataclass(frozen=True)
+class Comparison:
+    items: Items
+    judge: str | None
+    # Items rated by both sides or, without a judge, by people. Then their scenarios and their annotators.
+    n: int
+    scenarios: int
+    annotators: int
+    alpha: Estimate
+    kappa: Estimate
+    pearson: Estimate
+    spearman: Estimate
+    kendall: Estimate
+    bias: Estimate
+    mae: Estimate
+    held_out: HeldOut
+    alt_test: AltTest
+    # The same test of a judge that always gives one answer. If that passes, the test shows nothing.
+    constant_test: AltTest
+    confusion: Confusion | None
+
+
+def compare(items: Items, epsilon: float) -> Iterator[Comparison]:
+    """A comparison for each judge, or one without a judge."""
+    among_people = alpha(items.people)
+    kappa = randolph_kappa(items.people, items.scale.low, items.scale.high)
+    if items.is_label or items.is_unordered:
+        kappa = Estimate.undefined("the scale has no range to cut into bins")
+    judges: list[str | None] = [*items.judges] or [None]
+    for judge in judges:
+        used = items.people.raters_per_item > 0 if judge is None else items.compared(judge)
+        pearson, spearman, kendall, bias, mae = _closeness(items, judge)
+        test, constant_test = _alt_tests(items, judge, epsilon)
+        yield Comparison(
+            items=items,
+            judge=judge,
+            n=int(used.sum()),
+            scenarios=len(np.unique(items.cluster[used])),
+            annotators=len(np.unique(items.people.among(used).rater)),
+            alpha=among_people,
+            kappa=kappa,
+            pearson=pearson,
+            spearman=spearman,
+            kendall=kendall,
+            bias=bias,
+            mae=mae,
+            held_out=_held_out(items, judge),
+            alt_test=test,
+            constant_test=constant_test,
+            confusion=_confusion(items, judge) if judge and items.is_label and used.any() else None,
+        )
+
+
+def _closeness(items: Items, judge: str | None) -> list[Estimate]:
+    if judge is None:
+        return [Estimate.undefined(NO_JUDGE)] * 5
+    if not items.compared(judge).any():
+        return [Estimate.undefined(NO_OVERLAP)] * 5
+    if items.is_unordered:
+        return [Estimate.undefined(UNORDERED)] * 5
+    scores, people = items.judges[judge], items.people.mean
+    return [
+        *(stats.correlation(scores, people, items.cluster, how, names=SIDES) for how in get_args(Method)),
+        stats.mean(scores - people, items.cluster),
+        stats.mean(np.abs(scores - people), items.cluster).within(0, np.inf),
+    ]
+
+
+def _held_out(items: Items, judge: str | None) -> HeldOut:
+    if items.is_unordered:
+        return HeldOut(*[Estimate.undefined(UNORDERED)] * 3)
+    if judge is None:
+        return HeldOut(leave_one_out(items.people, None).human, *[Estimate.undefined(NO_JUDGE)] * 2)
+    return leave_one_out(items.people, items.judges[judge])
+
+
+def _alt_tests(items: Items, judge: str | None, epsilon: float) -> tuple[AltTest, AltTest]:
+    if judge is None:
+        return AltTest(None, None, reason=NO_JUDGE), AltTest(None, None, reason=NO_JUDGE)
+    test = alt_test(items.people, items.judges[judge], epsilon)
+    if test.winning_rate is None:
+        return test, test
+    return test, alt_test(items.people, constant_judge(items.people, items.judges[judge]), epsilon)
+
+
+def _confusion(items: Items, judge: str) -> Confusion:
+    return confusion(*items.shares_of_yes(judge), items.cluster)

@@ -1,0 +1,1 @@
+"""Sections as text, data files, LaTeX and pictures."""

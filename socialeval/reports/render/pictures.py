@@ -1,0 +1,76 @@
+"""Charts as SVG and PDF, drawn on the server with no network."""
+
+import json
+from functools import lru_cache
+from typing import Any
+from xml.etree import ElementTree
+
+from socialeval.protocols.sections import Chart
+
+SVG = "http://www.w3.org/2000/svg"
+XLINK = "{http://www.w3.org/1999/xlink}href"
+# The converter resolves a relative link against a host of its own, so links go through it under this one.
+PLACEHOLDER = "https://link.invalid"
+
+ElementTree.register_namespace("", SVG)
+
+
+def svg(chart: Chart) -> str:
+    """For a paper: dark on white, without links."""
+    return _draw(_spec(chart, "#1a1a1a", "white", None))
+
+
+def pdf(chart: Chart) -> bytes:
+    import vl_convert
+
+    return vl_convert.svg_to_pdf(svg(chart))
+
+
+def inline_svg(chart: Chart, links_from: str | None) -> str:
+    """For a page: in the page's text colour, with tooltips, and with links that start at `links_from`."""
+    root = ElementTree.fromstring(_draw(_spec(chart, "currentColor", None, links_from)))
+    for element in list(root.iter()):
+        # The pages' content security policy allows no inline style.
+        element.attrib.pop("style", None)
+        if (address := element.attrib.pop(XLINK, "")).startswith(PLACEHOLDER):
+            # The table under a chart has its links too, so the keyboard need not stop at every point.
+            element.attrib |= {"href": address.removeprefix(PLACEHOLDER), "tabindex": "-1"}
+        if element.get("role") == "graphics-symbol" and element.tag == f"{{{SVG}}}path":
+            ElementTree.SubElement(element, f"{{{SVG}}}title").text = element.get("aria-label")
+    return ElementTree.tostring(root, encoding="unicode")
+
+
+def _spec(chart: Chart, ink: str, background: str | None, links_from: str | None) -> str:
+    text = {"labelColor": ink, "titleColor": ink, "labelFontSize": 12, "titleFontSize": 12, "labelLimit": 260}
+    lines = {"gridColor": ink, "gridOpacity": 0.12, "domain": False, "ticks": False, "labelPadding": 6}
+    config = {
+        "background": background or "transparent",
+        "view": {"stroke": None},
+        "axis": text | lines | {"titlePadding": 10},
+        "legend": text,
+        "header": text,
+        "text": {"color": ink, "fontSize": 12},
+        "title": {"color": ink},
+    }
+    return json.dumps(_prepared({"config": config, **chart}, links_from))
+
+
+def _prepared(part: Any, links_from: str | None) -> Any:
+    """Complete or drop the links, and take out the characters that XML can't hold."""
+    if isinstance(part, str):
+        return part if part.isprintable() else "".join(c if c.isprintable() else " " for c in part)
+    if isinstance(part, list | tuple):
+        return [_prepared(each, links_from) for each in part]
+    if not isinstance(part, dict):
+        return part
+    prepared = {key: _prepared(value, links_from) for key, value in part.items()}
+    if isinstance(link := prepared.get("link"), str):
+        prepared["link"] = PLACEHOLDER + links_from + link if link and links_from else ""
+    return prepared
+
+
+@lru_cache(maxsize=64)
+def _draw(spec: str) -> str:
+    import vl_convert  # Imported late: it starts a JavaScript engine of about 100 MB.
+
+    return vl_convert.vegalite_to_svg(spec, allowed_base_urls=[])
