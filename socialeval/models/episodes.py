@@ -85,6 +85,9 @@ class Episode(models.Model):
         constraints = [models.UniqueConstraint(fields=["study", "key"], name="unique_episode_key")]
         indexes = [
             models.Index(fields=["due_at"], condition=models.Q(due_at__isnull=False), name="episodes_due"),
+            models.Index(
+                fields=["run", "due_at"], condition=models.Q(due_at__isnull=False), name="episodes_due_by_run"
+            ),
             models.Index(fields=["study", "status", "protocol"], name="episodes_by_status"),
         ]
 

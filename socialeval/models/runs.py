@@ -1,10 +1,68 @@
+import secrets
+from typing import Self
+
 from django.db import models
 from django.utils import timezone
 
 from socialeval.models.studies import Study
 
+DEFAULT_CONCURRENCY = 16
+
+
+def new_run_key() -> str:
+    return secrets.token_hex(8)
+
+
+class RunQuerySet(models.QuerySet["Run"]):
+    def active(self) -> Self:
+        return self.filter(finished_at=None, paused_because="")
+
 
 class Run(models.Model):
+    """A batch of episodes and their judging, or of judging alone, with one budget and one pause button."""
+
     study = models.ForeignKey(Study, models.CASCADE, related_name="runs")
-    protocol = models.CharField(max_length=50)
+    # Follows from what is played, so that asking for the same again resumes this run.
+    key = models.CharField(max_length=64, default=new_run_key)
+    # Empty for a run that only judges.
+    protocol = models.CharField(max_length=50, blank=True)
+    # Names of connections. With no partners, each model plays beside itself.
+    tested = models.JSONField(default=list)
+    partners = models.JSONField(default=list)
+    judges = models.JSONField(default=list)
+    # Keys of the rubrics that the judges fill. Empty means the protocol's usual ones.
+    rubrics = models.JSONField(default=list)
+    options = models.JSONField(default=dict)
+    limit = models.PositiveIntegerField(null=True)
+    repeats = models.PositiveIntegerField(default=1)
+    concurrency = models.PositiveIntegerField(default=DEFAULT_CONCURRENCY)
+    # US dollars.
+    cap = models.FloatField(null=True)
+    # Scenarios that gave no task, each with `scenario` and `reason`.
+    skipped = models.JSONField(default=list)
+
+    # Making the episodes is itself a job. While it is to be done, `due_at` is set.
+    due_at = models.DateTimeField(null=True)
+    lease = models.CharField(max_length=40, blank=True)
+    paused_because = models.TextField(blank=True)
+
+    # Sums over its model calls, kept in the transactions that store them.
+    calls = models.PositiveBigIntegerField(default=0)
+    input_tokens = models.PositiveBigIntegerField(default=0)
+    output_tokens = models.PositiveBigIntegerField(default=0)
+    cost = models.FloatField(default=0)
+    # Replies that are missing from `cost`, and replies whose tokens were guessed from their length.
+    unpriced_calls = models.PositiveBigIntegerField(default=0)
+    unmetered_calls = models.PositiveBigIntegerField(default=0)
+
     created_at = models.DateTimeField(default=timezone.now)
+    finished_at = models.DateTimeField(null=True)
+
+    objects = RunQuerySet.as_manager()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["study", "key"], name="unique_run")]
+
+    @property
+    def is_active(self) -> bool:
+        return not (self.finished_at or self.paused_because)
