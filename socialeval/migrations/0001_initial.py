@@ -1,12 +1,15 @@
 import django.contrib.auth.models
 import django.contrib.auth.validators
+import django.core.validators
 import django.db.models.deletion
 import django.utils.timezone
 from django.conf import settings
 from django.db import migrations, models
 
 import socialeval.models.accounts
+import socialeval.models.connections
 import socialeval.models.episodes
+import socialeval.models.runs
 import socialeval.models.studies
 
 
@@ -18,6 +21,143 @@ class Migration(migrations.Migration):
     ]
 
     operations = [
+        migrations.CreateModel(
+            name="Connection",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "name",
+                    models.CharField(
+                        help_text="What results call this model.",
+                        max_length=150,
+                        unique=True,
+                        validators=[socialeval.models.connections.validate_name],
+                    ),
+                ),
+                (
+                    "base_url",
+                    models.CharField(
+                        blank=True,
+                        help_text="For example https://api.openai.com/v1",
+                        max_length=500,
+                        verbose_name="base URL",
+                    ),
+                ),
+                (
+                    "model",
+                    models.CharField(
+                        blank=True,
+                        help_text="As the endpoint knows it. Empty means the name.",
+                        max_length=200,
+                        verbose_name="model id",
+                    ),
+                ),
+                (
+                    "key_env",
+                    models.CharField(
+                        blank=True,
+                        help_text="The name of the server's environment variable that holds the key, never the key itself.",
+                        max_length=100,
+                        validators=[
+                            django.core.validators.RegexValidator(
+                                "^[A-Z_][A-Z0-9_]*\\Z", "Give a variable's name, such as OPENAI_API_KEY."
+                            )
+                        ],
+                        verbose_name="key variable",
+                    ),
+                ),
+                (
+                    "input_price",
+                    models.FloatField(
+                        blank=True,
+                        help_text="US dollars for a million tokens read.",
+                        null=True,
+                        validators=[
+                            django.core.validators.MinValueValidator(0),
+                            django.core.validators.MaxValueValidator(1000000),
+                        ],
+                    ),
+                ),
+                (
+                    "output_price",
+                    models.FloatField(
+                        blank=True,
+                        help_text="US dollars for a million tokens written.",
+                        null=True,
+                        validators=[
+                            django.core.validators.MinValueValidator(0),
+                            django.core.validators.MaxValueValidator(1000000),
+                        ],
+                    ),
+                ),
+                (
+                    "requests_per_minute",
+                    models.PositiveIntegerField(
+                        blank=True,
+                        help_text="Holds across all runs and workers.",
+                        null=True,
+                        validators=[
+                            django.core.validators.MinValueValidator(1),
+                            django.core.validators.MaxValueValidator(10000000),
+                        ],
+                    ),
+                ),
+                (
+                    "concurrency",
+                    models.PositiveIntegerField(
+                        default=1000,
+                        help_text="The most calls in flight from one process.",
+                        validators=[
+                            django.core.validators.MinValueValidator(1),
+                            django.core.validators.MaxValueValidator(10000000),
+                        ],
+                    ),
+                ),
+                (
+                    "max_tokens",
+                    models.PositiveIntegerField(
+                        blank=True,
+                        help_text="The longest reply. Empty is no limit of ours.",
+                        null=True,
+                        validators=[
+                            django.core.validators.MinValueValidator(1),
+                            django.core.validators.MaxValueValidator(10000000),
+                        ],
+                    ),
+                ),
+                (
+                    "timeout",
+                    models.PositiveIntegerField(
+                        default=120,
+                        help_text="Seconds to wait for a reply.",
+                        validators=[
+                            django.core.validators.MinValueValidator(1),
+                            django.core.validators.MaxValueValidator(10000000),
+                        ],
+                    ),
+                ),
+                (
+                    "parameters",
+                    models.JSONField(
+                        blank=True,
+                        default=dict,
+                        help_text='JSON sent with every request, such as {"top_p": 0.9}.',
+                    ),
+                ),
+                ("dialect", models.JSONField(default=dict, editable=False)),
+                ("next_batch_at", models.FloatField(default=0, editable=False)),
+                ("next_live_at", models.FloatField(default=0, editable=False)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
+            ],
+            options={
+                "ordering": ["name"],
+            },
+        ),
         migrations.CreateModel(
             name="FailedLogin",
             fields=[
@@ -56,8 +196,29 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("protocol", models.CharField(max_length=50)),
+                ("key", models.CharField(default=socialeval.models.runs.new_run_key, max_length=64)),
+                ("protocol", models.CharField(blank=True, max_length=50)),
+                ("tested", models.JSONField(default=list)),
+                ("partners", models.JSONField(default=list)),
+                ("judges", models.JSONField(default=list)),
+                ("rubrics", models.JSONField(default=list)),
+                ("options", models.JSONField(default=dict)),
+                ("limit", models.PositiveIntegerField(null=True)),
+                ("repeats", models.PositiveIntegerField(default=1)),
+                ("concurrency", models.PositiveIntegerField(default=16)),
+                ("cap", models.FloatField(null=True)),
+                ("skipped", models.JSONField(default=list)),
+                ("due_at", models.DateTimeField(null=True)),
+                ("lease", models.CharField(blank=True, max_length=40)),
+                ("paused_because", models.TextField(blank=True)),
+                ("calls", models.PositiveBigIntegerField(default=0)),
+                ("input_tokens", models.PositiveBigIntegerField(default=0)),
+                ("output_tokens", models.PositiveBigIntegerField(default=0)),
+                ("cost", models.FloatField(default=0)),
+                ("unpriced_calls", models.PositiveBigIntegerField(default=0)),
+                ("unmetered_calls", models.PositiveBigIntegerField(default=0)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("finished_at", models.DateTimeField(null=True)),
             ],
         ),
         migrations.CreateModel(
@@ -405,6 +566,70 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.CreateModel(
+            name="ModelCall",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("seat", models.CharField(blank=True, max_length=200)),
+                ("player", models.CharField(max_length=200)),
+                ("purpose", models.CharField(max_length=200)),
+                ("shared", models.PositiveIntegerField(default=0)),
+                ("added", models.TextField()),
+                ("parameters", models.JSONField()),
+                ("reply", models.TextField(blank=True)),
+                ("error", models.TextField(blank=True)),
+                ("served_model", models.CharField(blank=True, max_length=200)),
+                ("input_tokens", models.PositiveIntegerField(null=True)),
+                ("output_tokens", models.PositiveIntegerField(null=True)),
+                ("cached_tokens", models.PositiveIntegerField(null=True)),
+                ("cost", models.FloatField(null=True)),
+                ("seconds", models.FloatField()),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "base",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="socialeval.modelcall",
+                    ),
+                ),
+                (
+                    "episode",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="calls",
+                        to="socialeval.episode",
+                    ),
+                ),
+                (
+                    "sheet",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="calls",
+                        to="socialeval.sheet",
+                    ),
+                ),
+                (
+                    "study",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="calls",
+                        to="socialeval.study",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Membership",
             fields=[
                 (
@@ -631,6 +856,10 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.AddConstraint(
+            model_name="run",
+            constraint=models.UniqueConstraint(fields=("study", "key"), name="unique_run"),
+        ),
+        migrations.AddConstraint(
             model_name="rubric",
             constraint=models.UniqueConstraint(
                 fields=("study", "key", "version"), name="unique_rubric_version"
@@ -652,6 +881,12 @@ class Migration(migrations.Migration):
             model_name="participant",
             constraint=models.UniqueConstraint(fields=("study", "pseudonym"), name="unique_pseudonym"),
         ),
+        migrations.AddIndex(
+            model_name="modelcall",
+            index=models.Index(
+                condition=models.Q(("sheet__isnull", False)), fields=["sheet"], name="calls_by_sheet"
+            ),
+        ),
         migrations.AddConstraint(
             model_name="membership",
             constraint=models.UniqueConstraint(fields=("study", "user"), name="one_role_per_study"),
@@ -660,6 +895,14 @@ class Migration(migrations.Migration):
             model_name="episode",
             index=models.Index(
                 condition=models.Q(("due_at__isnull", False)), fields=["due_at"], name="episodes_due"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="episode",
+            index=models.Index(
+                condition=models.Q(("due_at__isnull", False)),
+                fields=["run", "due_at"],
+                name="episodes_due_by_run",
             ),
         ),
         migrations.AddIndex(
