@@ -1,0 +1,1 @@
+"""CoCoEval: do simulated conversations go wrong as often as real ones?"""
