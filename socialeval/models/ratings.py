@@ -1,8 +1,10 @@
 from functools import cached_property
+from typing import Self
 
 from django.db import models
 from django.utils import timezone
 
+from socialeval.models.connections import Connection
 from socialeval.models.episodes import Episode
 from socialeval.models.studies import Participant, Study
 from socialeval.protocols import rubrics
@@ -16,6 +18,8 @@ class Rubric(models.Model):
     version = models.PositiveIntegerField(default=1)
     digest = models.CharField(max_length=64)
     body = models.JSONField()
+    # When a researcher last saved this wording. The latest saved is the key's current version.
+    saved_at = models.DateTimeField(null=True)
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
@@ -41,31 +45,113 @@ class Rater(models.Model):
     kind = models.CharField(max_length=20, choices=Kind)
     name = models.CharField(max_length=200)
     participant = models.ForeignKey(Participant, models.RESTRICT, null=True, related_name="raters")
+    # Unless this is empty, the rater's sheets are kept but count nowhere.
+    excluded_because = models.TextField(blank=True)
+
+    # How a judge is asked. An imported judge has none of these.
+    connection = models.ForeignKey(Connection, models.SET_NULL, null=True, related_name="raters")
+    # The connection's name, as seats have it.
+    model = models.CharField(max_length=200, blank=True)
+    # A digest of the connection's model id and parameters.
+    fingerprint = models.CharField(max_length=64, blank=True)
+    # Empty means each rubric's usual method.
+    method = models.CharField(max_length=100, blank=True)
+    instructions = models.TextField(blank=True)
+    reverse_seats = models.BooleanField(default=False)
+    # By rubric key, the method and version of the prompts that this judge has been given.
+    prompts = models.JSONField(default=dict)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["study", "kind", "name"], name="unique_rater")]
 
 
+class SheetQuerySet(models.QuerySet["Sheet"]):
+    def of_trusted_raters(self) -> Self:
+        return self.filter(rater__excluded_because="", rater__participant__withdrawn_at=None)
+
+    def countable(self) -> Self:
+        """The sheets that enter results."""
+        episode = Episode.objects.countable().filter(id=models.OuterRef("episode_id"))
+        finished = self.filter(models.Exists(episode), status=Sheet.Status.DONE, purpose=Sheet.Purpose.RESULT)
+        return finished.of_trusted_raters()
+
+
 class Sheet(models.Model):
-    """One rater's work on one episode under one rubric."""
+    """One rater's work on one episode under one rubric: an annotator's assignment, or a judge's job."""
 
     class Status(models.TextChoices):
         OPEN = "open"
         DONE = "done"
         FAILED = "failed"
+        SKIPPED = "skipped"
+        # The annotator's lease ran out. They can still finish it.
+        LAPSED = "lapsed"
 
-    episode = models.ForeignKey(Episode, models.CASCADE, related_name="sheets")
+    class Purpose(models.TextChoices):
+        RESULT = "result"
+        # Finished when the episode already had all the sheets that its round asks for.
+        SPARE = "spare"
+        TRAINING = "training"
+        TEST = "test"
+        GOLD = "gold"
+        # The researcher's answers, against which those three are marked.
+        REFERENCE = "reference"
+
+    class Picked(models.TextChoices):
+        ALL = "all", "with all episodes"
+        RANDOM = "random", "at random"
+        HAND = "hand", "by hand"
+        COMPANION = "companion", "as another's companion"
+
+    UNFINISHED = (Status.OPEN, Status.LAPSED)
+    WORK = (Purpose.RESULT, Purpose.SPARE)
+    AT_RANDOM = (Picked.ALL, Picked.RANDOM)
+
+    # The unique constraint's index serves lookups by episode.
+    episode = models.ForeignKey(Episode, models.CASCADE, related_name="sheets", db_index=False)
     rubric = models.ForeignKey(Rubric, models.RESTRICT, related_name="sheets")
     rater = models.ForeignKey(Rater, models.RESTRICT, related_name="sheets")
     repeat = models.PositiveIntegerField(default=1)
     status = models.CharField(max_length=20, choices=Status, default=Status.OPEN)
-    error = models.TextField(blank=True)
+    purpose = models.CharField(max_length=20, choices=Purpose, default=Purpose.RESULT)
+    # How the episode came to be rated. Empty where that is unknown.
+    picked = models.CharField(max_length=20, choices=Picked, blank=True)
     created_at = models.DateTimeField(default=timezone.now)
     done_at = models.DateTimeField(null=True)
 
+    # A judge's job. It is queued while `due_at` is set.
+    run = models.ForeignKey("Run", models.SET_NULL, null=True, related_name="sheets")
+    due_at = models.DateTimeField(null=True)
+    lease = models.CharField(max_length=40, blank=True)
+    error = models.TextField(blank=True)
+
+    # An annotator's assignment.
+    item = models.ForeignKey("Item", models.RESTRICT, null=True, related_name="sheets")
+    leased_until = models.DateTimeField(null=True)
+    # The form's entries as last saved, and how many times a step of it has been submitted.
+    draft = models.JSONField(default=dict)
+    step = models.PositiveIntegerField(default=0)
+    seen_at = models.DateTimeField(null=True)
+    active_seconds = models.FloatField(default=0)
+    skip_reason = models.TextField(blank=True)
+    flag = models.TextField(blank=True)
+    flag_handled = models.BooleanField(default=False)
+
+    objects = SheetQuerySet.as_manager()
+
     class Meta:
         constraints = [
-            models.UniqueConstraint(fields=["episode", "rubric", "rater", "repeat"], name="unique_sheet")
+            models.UniqueConstraint(
+                fields=["episode", "rubric", "rater", "repeat", "purpose"], name="unique_sheet"
+            )
+        ]
+        indexes = [
+            models.Index(
+                fields=["run", "due_at"], condition=models.Q(due_at__isnull=False), name="sheets_due"
+            ),
+            models.Index(
+                fields=["leased_until"], condition=models.Q(leased_until__isnull=False), name="sheets_leased"
+            ),
         ]
 
 

@@ -108,6 +108,8 @@ class Rubric(Frozen):
     # Annotators can't read past the turn that they are rating, nor change a turn once they move on.
     turn_by_turn: bool = False
     judge_repeats: int = Field(1, ge=1, le=100)
+    # Worked out from a table of ratings, so it has ranges but no wording.
+    inferred: bool = False
 
     @model_validator(mode="after")
     def _distinct_keys(self) -> Self:

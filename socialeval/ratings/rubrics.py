@@ -1,10 +1,15 @@
 """A study's stored rubrics."""
 
-from django.db.models import Max
+from django.db import transaction
+from django.db.models import F, Max, QuerySet
+from django.utils import timezone
 
 from socialeval.digests import digest
+from socialeval.models.episodes import Episode
 from socialeval.models.ratings import Rubric
+from socialeval.models.studies import Study
 from socialeval.protocols import rubrics
+from socialeval.protocols.registry import all_protocols, get_protocol
 
 
 def store_rubric(study_id: int, wording: rubrics.Rubric) -> Rubric:
@@ -18,3 +23,61 @@ def store_rubric(study_id: int, wording: rubrics.Rubric) -> Rubric:
 
     defaults = {"key": wording.key, "body": body, "version": next_version}
     return Rubric.objects.get_or_create(study_id=study_id, digest=digest(body), defaults=defaults)[0]
+
+
+@transaction.atomic
+def save_rubric(study: Study, wording: rubrics.Rubric) -> Rubric:
+    """Makes this the current wording of its key. Earlier versions stay if anything uses them."""
+    if wording.protocol not in ("", *all_protocols()):
+        raise rubrics.InvalidRubric(
+            "protocol", f"choose from {', '.join(all_protocols())}, or leave it empty"
+        )
+    unused_versions(study, wording.key).delete()
+    rubric = store_rubric(study.id, wording)
+    rubric.saved_at = timezone.now()
+    rubric.save(update_fields=["saved_at"])
+    return rubric
+
+
+def unused_versions(study: Study, key: str) -> QuerySet[Rubric]:
+    return study.rubrics.filter(key=key, sheets=None, rounds=None, adjudications=None)
+
+
+def built_in_rubrics() -> dict[str, rubrics.Rubric]:
+    return {rubric.key: rubric for protocol in all_protocols().values() for rubric in protocol.rubrics}
+
+
+def own_rubrics(study: Study) -> dict[str, rubrics.Rubric]:
+    """The current wording of each rubric that the study has written, imported or edited."""
+    built_in = built_in_rubrics()
+    stored = study.rubrics.order_by(F("saved_at").asc(nulls_first=True), "version")
+    return {rubric.key: rubric.wording for rubric in stored if rubric.saved_at or rubric.key not in built_in}
+
+
+def study_rubrics(study: Study) -> dict[str, rubrics.Rubric]:
+    """By key. The study's own wording takes the place of a built-in one."""
+    return built_in_rubrics() | own_rubrics(study)
+
+
+def find_rubric(study: Study, key: str) -> rubrics.Rubric:
+    known = study_rubrics(study)
+    if key not in known:
+        raise ValueError(f"There is no rubric {key!r}. Choose from {', '.join(known)}.")
+    return known[key]
+
+
+def usual_rubrics(study: Study, protocol: str) -> list[rubrics.Rubric]:
+    """What a protocol's episodes are judged on. One that names no rubric takes the study's own."""
+    if keys := get_protocol(protocol).judged:
+        known = study_rubrics(study)
+        return [known[key] for key in keys]
+    return [own for own in own_rubrics(study).values() if fits(own, protocol) and not own.inferred]
+
+
+def fits(wording: rubrics.Rubric, protocol: str) -> bool:
+    return wording.protocol in ("", protocol)
+
+
+def fitting_episodes(study: Study, wording: rubrics.Rubric) -> QuerySet[Episode]:
+    episodes = Episode.objects.countable().filter(study=study)
+    return episodes.filter(protocol=wording.protocol) if wording.protocol else episodes

@@ -1,0 +1,54 @@
+"""Compares a person's answers with reference answers."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from socialeval.protocols.rubrics import Answer, Slot
+from socialeval.protocols.sheets import Question
+
+
+@dataclass(frozen=True, slots=True)
+class Mark:
+    question: Question
+    given: list[Answer]
+    expected: list[Answer]
+    correct: bool
+
+
+def mark(
+    asked: Sequence[Question], given: Iterable[Answer], reference: Iterable[Answer], tolerance: float
+) -> list[Mark]:
+    """One mark for each question that both have answered.
+
+    A multi-label question is right only as a whole. Label by label, "none" throughout would pass any test.
+    """
+    sheets = [{answer.slot: answer for answer in answers} for answers in (given, reference)]
+    own, expected = (standing_values(asked, sheet.values()) for sheet in sheets)
+    marks = []
+    for question in asked:
+        if all(slot in own and slot in expected for slot in question.slots):
+            scale = question.scale
+            graded = scale.kind in ("likert", "numeric") and scale.level != "nominal"
+            correct = all(_near(own[s], expected[s], tolerance if graded else 0) for s in question.slots)
+            own_answers, expected_answers = ([sheet[slot] for slot in question.slots] for sheet in sheets)
+            marks.append(Mark(question, own_answers, expected_answers, correct))
+    return marks
+
+
+def standing_values(asked: Sequence[Question], answers: Iterable[Answer]) -> dict[Slot, float | None]:
+    """The answers' values, with "not applicable" carried forward on the scales that do so."""
+    values = {answer.slot: answer.value for answer in answers}
+    last: dict[Slot, float] = {}
+    for question in asked:
+        slot, start = question.slots[0], question.scale.carry_from
+        if start is not None and slot in values:
+            series, value = slot._replace(turn=0), values[slot]
+            values[slot] = last[series] = last.get(series, start) if value is None else value
+    return values
+
+
+def _near(value: float | None, expected: float | None, tolerance: float) -> bool:
+    if value is None or expected is None:
+        return value is expected
+    # Rounded, since 0.4 - 0.3 is a little over 0.1.
+    return round(abs(value - expected), 9) <= tolerance

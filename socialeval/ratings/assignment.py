@@ -1,0 +1,152 @@
+"""Which sheet an annotator gets next."""
+
+import random
+from collections import Counter, defaultdict
+from datetime import timedelta
+from enum import StrEnum
+
+from django.db import transaction
+from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.utils import timezone
+
+from socialeval.episodes.states import load_state
+from socialeval.models.episodes import Seat
+from socialeval.models.ratings import Rater, Sheet
+from socialeval.models.rounds import Item, Round
+from socialeval.models.studies import Participant, Study
+from socialeval.protocols.forms import form_steps
+from socialeval.ratings.qualification import has_failed
+from socialeval.ratings.rounds import lock, settle, top_up, work_items
+
+# Pairs of raters are mixed among this many items at the head of the queue. Keeping to the head
+# means that a round which is stopped early still has fully rated episodes.
+WINDOW = 20
+
+
+class NoSheet(StrEnum):
+    FINISHED = "finished"
+    # Others hold all that is left, and their leases may yet run out.
+    LEASED = "leased"
+    NOT_QUALIFIED = "not_qualified"
+    # The round is paused, or is not open to this person.
+    CLOSED = "closed"
+
+
+def rater_for(participant: Participant) -> Rater:
+    return Rater.objects.get_or_create(
+        study_id=participant.study_id,
+        kind=Rater.Kind.HUMAN,
+        participant=participant,
+        defaults={"name": participant.pseudonym},
+    )[0]
+
+
+def open_rounds(study: Study, participant: Participant) -> QuerySet[Round]:
+    named = Round.annotators.through.objects.filter(round=OuterRef("pk"), participant=participant)
+    return study.rounds.filter(Q(restricted=False) | Exists(named), paused=False).order_by("id")
+
+
+@transaction.atomic
+def next_sheet(round: Round, participant: Participant) -> Sheet | NoSheet:
+    """The person's unfinished sheet in this round, or else a newly leased one."""
+    round = lock(round.id)
+    rater = rater_for(participant)
+    allowed = open_rounds(round.study, participant).filter(id=round.id).exists()
+    if not allowed or rater.excluded_because or participant.withdrawn_at:
+        return NoSheet.CLOSED
+    _release_expired(round)
+    unfinished = rater.sheets.filter(item__round=round, status__in=Sheet.UNFINISHED)
+    for sheet in unfinished.exclude(purpose=Sheet.Purpose.REFERENCE):
+        # With no place left for it, a sheet is worth finishing only if it has been begun.
+        if renew(round, sheet) or sheet.draft:
+            return sheet
+    for purpose in (Sheet.Purpose.TRAINING, Sheet.Purpose.TEST):
+        if item := _checks(round, rater, purpose).first():
+            return _lease(round, item, rater)
+    if has_failed(round, rater):
+        return NoSheet.NOT_QUALIFIED
+    if item := _choose(round, rater) or (_choose(round, rater) if top_up(round) else None):
+        return _lease(round, _gold(round, rater) or item, rater)
+    held = Sheet.objects.filter(item__round=round, leased_until__isnull=False).values("item_id")
+    may_return = new_to(rater, round, work_items(round)).filter(id__in=held)
+    return NoSheet.LEASED if may_return.exists() else NoSheet.FINISHED
+
+
+def renew(round: Round, sheet: Sheet) -> bool:
+    """Extends the lease, or takes a lapsed one up again if a place is free. Needs the round's lock."""
+    lapsed = sheet.status == Sheet.Status.LAPSED
+    if lapsed and not round.items.filter(sheets=sheet, free=True).exists():
+        return False
+    sheet.status = Sheet.Status.OPEN
+    sheet.leased_until = timezone.now() + timedelta(minutes=round.lease_minutes)
+    sheet.save(update_fields=["status", "leased_until"])
+    if lapsed:
+        settle(round, [sheet.item_id])
+    return True
+
+
+def _release_expired(round: Round) -> None:
+    expired = Sheet.objects.filter(item__round=round, leased_until__lt=timezone.now())
+    if items := dict(expired.values_list("id", "item_id")):
+        Sheet.objects.filter(id__in=items).update(status=Sheet.Status.LAPSED, leased_until=None)
+        settle(round, items.values())
+
+
+def new_to(rater: Rater, round: Round, items: QuerySet[Item]) -> QuerySet[Item]:
+    """Those of the items that the person has neither played nor been given under this rubric."""
+    episode = OuterRef("episode_id")
+    given = Sheet.objects.filter(episode=episode, rubric_id=round.rubric_id, rater=rater)
+    played = Seat.objects.filter(episode=episode, participant=rater.participant_id)
+    return items.filter(~Exists(given), ~Exists(played)).order_by("position")
+
+
+def _checks(round: Round, rater: Rater, purpose: Sheet.Purpose) -> QuerySet[Item]:
+    ready = round.items.filter(purpose=purpose, reference__status=Sheet.Status.DONE)
+    return new_to(rater, round, ready)
+
+
+def _gold(round: Round, rater: Rater) -> Item | None:
+    """At irregular intervals, so that counting sheets doesn't tell which are gold."""
+    gold = _checks(round, rater, Sheet.Purpose.GOLD).first()
+    if gold is None:
+        return None
+    given = rater.sheets.filter(item__round=round).count()
+    block, place = divmod(given, round.gold_every)
+    return (
+        gold
+        if random.Random(f"{round.seed} {rater.name} {block}").randrange(round.gold_every) == place
+        else None
+    )
+
+
+def _choose(round: Round, rater: Rater) -> Item | None:
+    """The item at the head of the queue whose raters this one has been paired with least."""
+    while window := list(new_to(rater, round, work_items(round).filter(free=True))[:WINDOW]):
+        holding = Sheet.objects.filter(status__in=[Sheet.Status.OPEN, Sheet.Status.DONE])
+        own = holding.filter(rater=rater, item__round=round).values("item_id")
+        paired = Counter(holding.filter(item__in=own).values_list("rater_id", flat=True))
+        holders = defaultdict(list)
+        for item_id, holder in holding.filter(item__in=window).values_list("item_id", "rater_id"):
+            holders[item_id].append(paired[holder])
+        item = min(window, key=lambda item: (max(holders[item.id], default=0), -len(holders[item.id])))
+        if form_steps(round.rubric.wording, load_state(item.episode)):
+            return item
+        item.unfit = True
+        item.save(update_fields=["unfit"])
+    return None
+
+
+def _lease(round: Round, item: Item, rater: Rater) -> Sheet:
+    now = timezone.now()
+    sheet = Sheet.objects.create(
+        item=item,
+        episode_id=item.episode_id,
+        rubric_id=round.rubric_id,
+        rater=rater,
+        purpose=item.purpose,
+        picked=item.picked,
+        seen_at=now,
+        leased_until=now + timedelta(minutes=round.lease_minutes),
+    )
+    settle(round, [item.id])
+    return sheet

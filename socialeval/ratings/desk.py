@@ -1,0 +1,187 @@
+"""What an annotator does with a sheet: save, submit, skip and flag."""
+
+from dataclasses import dataclass
+
+from django.db import transaction
+from django.db.models import Count, Q, QuerySet, Sum
+from django.utils import timezone
+
+from socialeval.episodes.states import load_state
+from socialeval.models.ratings import Sheet
+from socialeval.models.rounds import Round
+from socialeval.models.studies import Participant
+from socialeval.protocols.forms import Entries, Step, form_steps, locks, read_entries
+from socialeval.protocols.sheets import LONGEST_RATIONALE
+from socialeval.protocols.state import State
+from socialeval.ratings.assignment import renew
+from socialeval.ratings.qualification import decide
+from socialeval.ratings.rounds import lock, settle
+from socialeval.ratings.sheets import finish_sheet
+
+# A pause up to this long counts as reading. An open page reports twice as often while it is in use.
+READING_SECONDS = 60
+
+
+class Outdated(ValueError):
+    """The form is not the sheet's current one: it was sent twice, sent late or sent from another tab."""
+
+
+@dataclass(frozen=True, slots=True)
+class Form:
+    sheet: Sheet
+    state: State
+    steps: list[Step]
+
+    @property
+    def step(self) -> Step:
+        return self.steps[min(self.sheet.step, len(self.steps) - 1)]
+
+
+def load_form(sheet: Sheet) -> Form:
+    state = load_state(sheet.episode)
+    return Form(sheet, state, form_steps(sheet.rubric.wording, state))
+
+
+def round_of(sheet: Sheet) -> Round:
+    assert sheet.item
+    return sheet.item.round
+
+
+def sheets_of(participant: Participant) -> QuerySet[Sheet]:
+    return Sheet.objects.filter(rater__participant=participant, item__isnull=False)
+
+
+def last_submitted(round: Round, participant: Participant) -> Sheet | None:
+    done = sheets_of(participant).filter(item__round=round, status=Sheet.Status.DONE)
+    return done.exclude(purpose=Sheet.Purpose.REFERENCE).order_by("done_at").last()
+
+
+def is_editable(sheet: Sheet) -> bool:
+    """The last submission can be corrected, unless the annotator has since been shown more about it."""
+    if sheet.status != Sheet.Status.DONE:
+        return sheet.status in Sheet.UNFINISHED
+    if locks(sheet.rubric.wording) or sheet.purpose in (Sheet.Purpose.TRAINING, Sheet.Purpose.TEST):
+        return False
+    assert sheet.rater.participant
+    return sheet.purpose == Sheet.Purpose.REFERENCE or sheet == last_submitted(
+        round_of(sheet), sheet.rater.participant
+    )
+
+
+@transaction.atomic
+def save_draft(form: Form, step: int, entries: Entries, active_seconds: float = 0) -> None:
+    """Keeps the current step's entries as they are, valid or not, and extends the lease.
+
+    `step` is the sheet's step when the form was shown, so that a save which arrives after its
+    submission changes nothing.
+    """
+    sheet = form.sheet
+    round = _hold(sheet)
+    if step != sheet.step or not is_editable(sheet):
+        raise Outdated("This form has been submitted already.")
+    names = set(form.step.entry_names)
+    locked = {name: texts for name, texts in sheet.draft.items() if name not in names}
+    given = {
+        name: [_storable(text) for text in entries[name]] for name in names if any(entries.get(name, []))
+    }
+    sheet.draft = locked | given
+    sheet.save(update_fields=["draft"])
+    _count_time(sheet, active_seconds)
+    if sheet.status in Sheet.UNFINISHED:
+        renew(round, sheet)
+
+
+def submit(form: Form, step: int, entries: Entries, active_seconds: float = 0) -> None:
+    """Locks the current step, and finishes the sheet if it was the last. Raises InvalidEntry or Outdated."""
+    sheet, wording = form.sheet, form.sheet.rubric.wording
+    # Saved first, so that a refused submission loses nothing.
+    save_draft(form, step, entries, active_seconds)
+    submitted = sheet.draft
+    last = form.step is form.steps[-1]
+    fields = [field for part in (form.steps if last else [form.step]) for field in part.fields]
+    answers = read_entries(wording, fields, submitted)
+    with transaction.atomic():
+        round = _hold(sheet)
+        if step != sheet.step or not is_editable(sheet):
+            raise Outdated("This form has been submitted already.")
+        sheet.step, sheet.draft = step + 1, submitted
+        sheet.save(update_fields=["step", "draft"])
+        if last:
+            finish_sheet(sheet, answers)
+            settle(round, [sheet.item_id])
+            if sheet.purpose == Sheet.Purpose.TEST:
+                decide(round, sheet.rater)
+
+
+def can_skip(sheet: Sheet) -> bool:
+    return sheet.status in Sheet.UNFINISHED and sheet.purpose not in (
+        Sheet.Purpose.TEST,
+        Sheet.Purpose.REFERENCE,
+    )
+
+
+@transaction.atomic
+def skip(sheet: Sheet, reason: str) -> None:
+    """Gives the place to someone else. The annotator is not offered this episode again."""
+    round = _hold(sheet)
+    if not can_skip(sheet):
+        raise ValueError("This sheet can't be skipped.")
+    if not reason.strip():
+        raise ValueError("Say why you are skipping this one.")
+    sheet.status, sheet.skip_reason = Sheet.Status.SKIPPED, _storable(reason.strip())
+    sheet.leased_until = None
+    sheet.save(update_fields=["status", "skip_reason", "leased_until"])
+    _count_time(sheet)
+    settle(round, [sheet.item_id])
+
+
+def flag(sheet: Sheet, note: str) -> None:
+    """An empty note takes the flag back."""
+    sheet.flag, sheet.flag_handled = _storable(note.strip()), False
+    sheet.save(update_fields=["flag", "flag_handled"])
+
+
+@transaction.atomic
+def resume(sheet: Sheet) -> None:
+    """Notes that the sheet is on screen again, without counting the time that it wasn't."""
+    round = _hold(sheet)
+    _count_time(sheet)
+    if sheet.status in Sheet.UNFINISHED:
+        renew(round, sheet)
+
+
+def _hold(sheet: Sheet) -> Round:
+    round = lock(round_of(sheet).id)
+    changing = ["status", "purpose", "step", "draft", "seen_at", "active_seconds", "done_at"]
+    sheet.refresh_from_db(fields=changing)
+    return round
+
+
+def _count_time(sheet: Sheet, reported: float = 0) -> None:
+    """The page reports its own count, which covers work done offline. It can't exceed the time gone by."""
+    now = timezone.now()
+    gone = (now - (sheet.seen_at or now)).total_seconds()
+    sheet.active_seconds += min(gone, max(READING_SECONDS, reported))
+    sheet.seen_at = now
+    sheet.save(update_fields=["active_seconds", "seen_at"])
+
+
+def _storable(text: str) -> str:
+    # One character over the limit, so that the check still refuses it.
+    return text.replace("\x00", "")[: LONGEST_RATIONALE + 1]
+
+
+@dataclass(frozen=True, slots=True)
+class Work:
+    """What a person is paid for. It includes training, tests, gold and spares."""
+
+    finished: int
+    active_seconds: float
+
+
+def work_done(participant: Participant, round: Round | None = None) -> Work:
+    sheets = sheets_of(participant).filter(item__round=round) if round else sheets_of(participant)
+    totals = sheets.aggregate(
+        finished=Count("id", filter=Q(status=Sheet.Status.DONE)), seconds=Sum("active_seconds", default=0)
+    )
+    return Work(totals["finished"], totals["seconds"])

@@ -1,0 +1,164 @@
+"""Judges as raters, and their sheets as jobs for the runner."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import count
+
+from django.db import transaction
+from django.utils import timezone
+
+from socialeval.digests import digest
+from socialeval.models.connections import Connection
+from socialeval.models.episodes import Episode
+from socialeval.models.ratings import Rater, Rubric, Sheet
+from socialeval.models.runs import Run
+from socialeval.models.studies import Study
+from socialeval.protocols import rubrics
+from socialeval.protocols.general_judge import GENERAL
+from socialeval.protocols.judging import JudgeCall, JudgeMethod
+from socialeval.protocols.registry import all_protocols
+from socialeval.protocols.sheets import check_answers, slots
+from socialeval.protocols.state import State
+from socialeval.protocols.views import Viewer, view
+from socialeval.ratings.rubrics import built_in_rubrics, find_rubric, fits, store_rubric, usual_rubrics
+
+
+@dataclass(frozen=True, slots=True)
+class Manner:
+    """How a model is asked to judge. Each manner is a rater of its own."""
+
+    method: str = ""
+    instructions: str = ""
+    reverse_seats: bool = False
+
+
+USUAL = Manner()
+
+
+@dataclass(frozen=True, slots=True)
+class Judge:
+    rater: Rater
+    rubric: Rubric
+    repeats: int
+
+
+def methods_for(wording: rubrics.Rubric) -> tuple[JudgeMethod, ...]:
+    """The usual one first. A protocol's own methods serve only while the rubric keeps its built-in shape."""
+    original = built_in_rubrics().get(wording.key)
+    if original is None or _shape(original) != _shape(wording):
+        return (GENERAL,)
+    own = [m for protocol in all_protocols().values() for m in protocol.judge_methods.get(wording.key, ())]
+    return tuple({method.key: method for method in [*own, GENERAL]}.values())
+
+
+def _shape(wording: rubrics.Rubric) -> object:
+    words = {"title", "question", "anchors", "examples"}
+    return wording.protocol, [scale.model_dump(exclude=words) for scale in wording.scales]
+
+
+def find_method(wording: rubrics.Rubric, key: str) -> JudgeMethod:
+    methods = methods_for(wording)
+    for method in methods:
+        if key in ("", method.key):
+            return method
+    known = ", ".join(method.key for method in methods)
+    raise ValueError(f"The rubric {wording.key!r} has no method {key!r}. Choose from {known}.")
+
+
+@transaction.atomic
+def judge_raters(
+    study: Study,
+    connection: Connection,
+    protocol: str,
+    rubric_keys: Sequence[str] | None = None,
+    manner: Manner = USUAL,
+    repeats: int | None = None,
+) -> list[Judge]:
+    """The model as a judge of each of these rubrics that fits the protocol, or of its usual ones."""
+    # Two runners that meet a new judge at once must arrive at one rater.
+    Study.objects.select_for_update(no_key=True).get(id=study.id)
+    chosen = (
+        [find_rubric(study, key) for key in rubric_keys] if rubric_keys else usual_rubrics(study, protocol)
+    )
+    return [
+        Judge(
+            _rater(study, connection, wording, manner),
+            store_rubric(study.id, wording),
+            repeats or wording.judge_repeats,
+        )
+        for wording in chosen
+        if fits(wording, protocol)
+    ]
+
+
+def _rater(study: Study, connection: Connection, wording: rubrics.Rubric, manner: Manner) -> Rater:
+    method = find_method(wording, manner.method)
+    identity = {
+        "kind": Rater.Kind.JUDGE,
+        "model": connection.name,
+        "fingerprint": _fingerprint(connection),
+        "method": "" if method is methods_for(wording)[0] else method.key,
+        "instructions": manner.instructions,
+        "reverse_seats": manner.reverse_seats,
+    }
+    prompt = _prompt(method)
+    alike = list(study.raters.filter(**identity).order_by("id"))
+    asked_so = [rater for rater in alike if rater.prompts.get(wording.key) == prompt]
+    never_asked = [rater for rater in alike if wording.key not in rater.prompts]
+    rater = next(iter(asked_so + never_asked), None) or Rater(study=study, **identity)
+    rater.connection = connection
+    rater.name = rater.name or _free_name(rater)
+    rater.prompts[wording.key] = prompt
+    rater.save()
+    return rater
+
+
+def _fingerprint(connection: Connection) -> str:
+    return digest([connection.model_id, connection.parameters])
+
+
+def _prompt(method: JudgeMethod) -> str:
+    return f"{method.key}@{method.version}"
+
+
+def _free_name(rater: Rater) -> str:
+    notes = [
+        rater.method,
+        f"instructions {digest(rater.instructions)[:4]}" if rater.instructions else "",
+        "seats reversed" if rater.reverse_seats else "",
+    ]
+    stem = f"{rater.model} ({', '.join(filter(None, notes))})"[:190] if any(notes) else rater.model
+    taken = set(rater.study.raters.filter(kind=Rater.Kind.JUDGE).values_list("name", flat=True))
+    names = (stem if n == 1 else f"{stem} #{n}" for n in count(1))
+    return next(name for name in names if name not in taken)
+
+
+def queue_judging(episodes: Iterable[Episode], raters: Sequence[Judge], run: Run | None = None) -> None:
+    """Queues the sheets that don't exist yet."""
+    now = timezone.now()
+    sheets = [
+        Sheet(
+            episode_id=episode.id, rubric=judge.rubric, rater=judge.rater, repeat=repeat, run=run, due_at=now
+        )
+        for episode in episodes
+        for judge in raters
+        if fits(judge.rubric.wording, episode.protocol)
+        for repeat in range(1, judge.repeats + 1)
+    ]
+    Sheet.objects.bulk_create(sheets, batch_size=500, ignore_conflicts=True)
+
+
+def judge_calls(sheet: Sheet, state: State) -> list[JudgeCall]:
+    """Raises ValueError if the judge is no longer the one that the sheet was queued for."""
+    rater, wording = sheet.rater, sheet.rubric.wording
+    method = find_method(wording, rater.method)
+    same_model = rater.connection and _fingerprint(rater.connection) == rater.fingerprint
+    if not same_model or rater.prompts.get(wording.key) != _prompt(method):
+        raise ValueError("The judge's model or prompt has changed, which makes it a new rater. Judge again.")
+    return method.plan(wording, state, rater.instructions, reverse_seats=rater.reverse_seats)
+
+
+def check_sheet(sheet: Sheet, state: State, answers: Sequence[rubrics.Answer]) -> None:
+    """Raises InvalidAnswer unless the calls' answers together fill the sheet."""
+    wording = sheet.rubric.wording
+    check_answers(wording, slots(wording, view(state, Viewer.rater(wording.sees))), answers)

@@ -1,0 +1,124 @@
+"""Training, test and gold items, and how people did on them."""
+
+import random
+from collections.abc import Iterable, Sequence
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from socialeval.episodes.states import load_state
+from socialeval.models.ratings import Rater, Sheet
+from socialeval.models.rounds import Item, Qualification, Round
+from socialeval.models.studies import Participant
+from socialeval.protocols.forms import form_steps
+from socialeval.protocols.marking import Mark, mark
+from socialeval.ratings.rounds import candidates, lock, settle
+from socialeval.ratings.sheets import answers_of
+
+CHECKS = (Sheet.Purpose.TRAINING, Sheet.Purpose.TEST, Sheet.Purpose.GOLD)
+
+
+def unused_episodes(round: Round, source: Rater | None) -> list[int]:
+    """The episodes that could become checks, shuffled, and those from outside the round first."""
+    episodes = candidates(round).exclude(id__in=_in_use(round).values("episode_id"))
+    if source:
+        episodes = episodes.filter(id__in=_finished(round, source).values("episode_id"))
+    inside = set(round.items.values_list("episode_id", flat=True))
+    ids = list(episodes.values_list("id", flat=True))
+    random.Random(round.seed).shuffle(ids)
+    return sorted(ids, key=lambda episode: episode in inside)
+
+
+def _in_use(round: Round) -> QuerySet[Item]:
+    return round.items.exclude(purpose=Sheet.Purpose.RESULT, sheets__isnull=True)
+
+
+def _finished(round: Round, source: Rater) -> QuerySet[Sheet]:
+    return source.sheets.filter(rubric=round.rubric, status=Sheet.Status.DONE, repeat=1)
+
+
+@transaction.atomic
+def add_checks(round: Round, purpose: str, episodes: Sequence[int], source: Rater | None = None) -> None:
+    """Their reference is the source's ratings. Without a source they wait for the researcher's own."""
+    round = lock(round.id)
+    if used := _in_use(round).filter(episode__in=episodes).first():
+        raise ValueError(f"Episode {used.episode.key!r} has already been given to annotators in this round.")
+    for episode in candidates(round).filter(id__in=episodes):
+        reference = _finished(round, source).filter(episode=episode).first() if source else None
+        if source and not reference:
+            raise ValueError(f"{source.name} has not rated episode {episode.key!r} under this rubric.")
+        if not form_steps(round.rubric.wording, load_state(episode)):
+            raise ValueError(f"The rubric asks nothing about episode {episode.key!r}.")
+        check = {"purpose": purpose, "reference": reference}
+        new = {**check, "picked": "", "position": random.Random(f"{round.seed} {episode.key}").random()}
+        round.items.update_or_create(episode=episode, defaults=check, create_defaults=new)
+
+
+@transaction.atomic
+def remove_check(item: Item) -> None:
+    """Only before any annotator has had it. An episode that was drawn for the round returns to the work."""
+    round = lock(item.round_id)
+    if item.sheets.exclude(purpose=Sheet.Purpose.REFERENCE).exists():
+        raise ValueError("Annotators have already had this episode, so it stays.")
+    item.sheets.update(item=None)
+    if not item.picked:
+        item.delete()
+        return
+    item.purpose, item.reference = Sheet.Purpose.RESULT, None
+    item.save(update_fields=["purpose", "reference"])
+    settle(round, [item.id])
+
+
+@transaction.atomic
+def reference_sheet(item: Item, rater: Rater) -> Sheet:
+    """The sheet on which a researcher gives the item's reference ratings."""
+    sheet, _ = Sheet.objects.update_or_create(
+        episode_id=item.episode_id,
+        rubric_id=item.round.rubric_id,
+        rater=rater,
+        purpose=Sheet.Purpose.REFERENCE,
+        defaults={"item": item},
+    )
+    item.reference = sheet
+    item.save(update_fields=["reference"])
+    return sheet
+
+
+def marks_of(sheet: Sheet) -> list[Mark]:
+    item = sheet.item
+    if not item or not item.reference:
+        return []
+    steps = form_steps(sheet.rubric.wording, load_state(sheet.episode))
+    asked = [field.question for step in steps for field in step.fields]
+    return mark(asked, answers_of(sheet), answers_of(item.reference), item.round.tolerance)
+
+
+def accuracy(sheets: Iterable[Sheet]) -> float | None:
+    marks = [mark.correct for sheet in sheets for mark in marks_of(sheet)]
+    return sum(marks) / len(marks) if marks else None
+
+
+def decide(round: Round, rater: Rater) -> None:
+    """Marks the test once the person has finished all of it that they may be given."""
+    tests = round.items.filter(purpose=Sheet.Purpose.TEST, reference__status=Sheet.Status.DONE)
+    played = tests.filter(episode__seats__participant=rater.participant_id)
+    seen = rater.sheets.filter(rubric=round.rubric, status=Sheet.Status.DONE).values("episode_id")
+    if tests.exclude(id__in=played).exclude(episode__in=seen).exists():
+        return
+    share = accuracy(
+        rater.sheets.filter(item__in=tests, purpose=Sheet.Purpose.TEST, status=Sheet.Status.DONE)
+    )
+    # Rounded, since 100 * 0.57 is a little under 57.
+    passed = share is None or share * 100 + 1e-9 >= round.pass_percent
+    Qualification.objects.get_or_create(
+        round=round, rater=rater, defaults={"accuracy": share, "passed": passed}
+    )
+
+
+def has_failed(round: Round, rater: Rater) -> bool:
+    return round.qualifications.filter(rater=rater, passed=False).exists()
+
+
+def admit(qualification: Qualification, researcher: Participant) -> None:
+    qualification.passed, qualification.overruled_by = True, researcher
+    qualification.save()

@@ -1,0 +1,145 @@
+"""Which episodes a round holds, and how far it has come."""
+
+import random
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Count, Exists, OuterRef, QuerySet
+from django.utils import timezone
+
+from socialeval.models.episodes import Episode, Seat
+from socialeval.models.ratings import Sheet
+from socialeval.models.rounds import Item, Round
+from socialeval.models.studies import Study
+from socialeval.protocols import rubrics
+from socialeval.ratings.rubrics import fitting_episodes, store_rubric
+
+
+@transaction.atomic
+def create_round(
+    study: Study, wording: rubrics.Rubric, *, size: int = 0, keys: Sequence[str] = (), **fields: Any
+) -> Round:
+    """`size` is a random sample's, `keys` are picked episodes' ids, and `fields` go to the Round."""
+    fields["name"] = fields.get("name") or wording.title[:200]
+    round = Round.objects.create(study=study, rubric=store_rubric(study.id, wording), **fields)
+    if round.selection == Round.Selection.ALL:
+        top_up(round)
+        return round
+    by_hand = round.selection == Round.Selection.HAND
+    chosen = episodes_by_key(round, keys) if by_hand else _sample(round, size)
+    _add(round, chosen, Sheet.Picked(round.selection))
+    # An episode's result is its difference from its companion, so one is no use without the other.
+    companions = dict(candidates(round).values_list("id", "companion_id"))
+    wanted = {companions[episode] for episode in chosen} - set(chosen)
+    _add(round, [episode for episode in companions if episode in wanted], Sheet.Picked.COMPANION)
+    return round
+
+
+def candidates(round: Round) -> QuerySet[Episode]:
+    episodes = fitting_episodes(round.study, round.rubric.wording).order_by("key")
+    return episodes.filter(protocol=round.protocol) if round.protocol else episodes
+
+
+def episodes_by_key(round: Round, keys: Sequence[str]) -> list[int]:
+    known = dict(candidates(round).values_list("key", "id"))
+    if unknown := [key for key in keys if key not in known]:
+        raise ValueError(f"No finished episode that fits the rubric has the id {unknown[0]!r}.")
+    if not keys:
+        raise ValueError("Give the id of at least one episode.")
+    return [known[key] for key in dict.fromkeys(keys)]
+
+
+def top_up(round: Round) -> bool:
+    """Brings a round of all episodes up to date, and says whether that added any."""
+    if round.selection != Round.Selection.ALL:
+        return False
+    new = candidates(round).filter(~Exists(Item.objects.filter(round=round, episode=OuterRef("pk"))))
+    episodes = list(new.values_list("id", flat=True))
+    _add(round, episodes, Sheet.Picked.ALL)
+    return bool(episodes)
+
+
+def _add(round: Round, episodes: Sequence[int], picked: Sheet.Picked) -> None:
+    if episodes:
+        shuffle = random.Random(f"{round.seed} {round.items.count()}")
+        items = [Item(round=round, episode_id=e, picked=picked, position=shuffle.random()) for e in episodes]
+        Item.objects.bulk_create(items, batch_size=2000, ignore_conflicts=True)
+
+
+def _sample(round: Round, size: int) -> list[int]:
+    """Every nth episode of a list that is sorted by player and otherwise shuffled.
+
+    Players get their proportional share, and each episode has the same chance, as corrected scores require.
+    """
+    episodes = list(candidates(round).values_list("id", flat=True))
+    if not 1 <= size <= len(episodes):
+        raise ValueError(f"A sample of {size} can't be drawn from the {len(episodes)} episodes that fit.")
+    players = defaultdict(list)
+    seats = Seat.objects.filter(episode__study=round.study, tested=True)
+    for episode, player in seats.values_list("episode_id", "player"):
+        players[episode].append(player)
+    chance = random.Random(round.seed)
+    chance.shuffle(episodes)
+    episodes.sort(key=lambda episode: sorted(players[episode]))
+    start = chance.randrange(len(episodes))
+    return [episodes[(start + i * len(episodes)) // size] for i in range(size)]
+
+
+def lock(round_id: int) -> Round:
+    """Whoever hands out or takes back a round's places holds this lock, so none is given twice."""
+    return Round.objects.select_for_update(no_key=True).get(id=round_id)
+
+
+def settle(round: Round, item_ids: Iterable[int | None]) -> None:
+    """Works out afresh which of these items' sheets count, and whether a place is free.
+
+    The first to finish count. Later ones, from people whose lease had run out, are kept as spares.
+    """
+    for item in round.items.filter(id__in=list(item_ids), purpose=Sheet.Purpose.RESULT):
+        sheets = Sheet.objects.of_trusted_raters().filter(item=item, purpose__in=Sheet.WORK)
+        rows = list(sheets.order_by("done_at", "id").values_list("id", "status", "purpose"))
+        done = [(sheet, purpose) for sheet, status, purpose in rows if status == Sheet.Status.DONE]
+        for place, (sheet, purpose) in enumerate(done):
+            due = Sheet.Purpose.RESULT if place < round.raters_per_episode else Sheet.Purpose.SPARE
+            if purpose != due:
+                Sheet.objects.filter(id=sheet).update(purpose=due)
+        leased = sum(status == Sheet.Status.OPEN for _, status, _ in rows)
+        if item.free != (len(done) + leased < round.raters_per_episode):
+            item.free = not item.free
+            item.save(update_fields=["free"])
+
+
+def work_items(round: Round) -> QuerySet[Item]:
+    """The items whose ratings enter the results."""
+    countable = Episode.objects.countable().filter(id=OuterRef("episode_id"))
+    return round.items.filter(Exists(countable), purpose=Sheet.Purpose.RESULT, unfit=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Progress:
+    episodes: int
+    complete: int
+    wanted: int
+    done: int
+    leased: int
+    skipped: int
+    spare: int
+
+
+def progress(round: Round) -> Progress:
+    episodes = work_items(round).count()
+    sheets = Sheet.objects.filter(item__round=round)
+    done = Counter(sheets.countable().values_list("item_id", flat=True))
+    statuses = dict(sheets.values_list("status").annotate(Count("id")))
+    return Progress(
+        episodes=episodes,
+        complete=sum(count >= round.raters_per_episode for count in done.values()),
+        wanted=episodes * round.raters_per_episode,
+        done=done.total(),
+        leased=sheets.filter(leased_until__gt=timezone.now()).count(),
+        skipped=statuses.get(Sheet.Status.SKIPPED, 0),
+        spare=sheets.filter(purpose=Sheet.Purpose.SPARE).count(),
+    )
