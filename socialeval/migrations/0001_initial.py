@@ -9,6 +9,7 @@ from django.db import migrations, models
 import socialeval.models.accounts
 import socialeval.models.connections
 import socialeval.models.episodes
+import socialeval.models.rounds
 import socialeval.models.runs
 import socialeval.models.studies
 
@@ -184,6 +185,7 @@ class Migration(migrations.Migration):
                 ("version", models.PositiveIntegerField(default=1)),
                 ("digest", models.CharField(max_length=64)),
                 ("body", models.JSONField()),
+                ("saved_at", models.DateTimeField(null=True)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
             ],
         ),
@@ -459,6 +461,22 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("name", models.CharField(max_length=200)),
+                ("excluded_because", models.TextField(blank=True)),
+                ("model", models.CharField(blank=True, max_length=200)),
+                ("fingerprint", models.CharField(blank=True, max_length=64)),
+                ("method", models.CharField(blank=True, max_length=100)),
+                ("instructions", models.TextField(blank=True)),
+                ("reverse_seats", models.BooleanField(default=False)),
+                ("prompts", models.JSONField(default=dict)),
+                (
+                    "connection",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="raters",
+                        to="socialeval.connection",
+                    ),
+                ),
                 (
                     "participant",
                     models.ForeignKey(
@@ -479,6 +497,151 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Exclusion",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("excluded", models.BooleanField()),
+                ("reason", models.TextField()),
+                ("decided_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "participant",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.RESTRICT,
+                        related_name="+",
+                        to="socialeval.participant",
+                    ),
+                ),
+                (
+                    "rater",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="exclusions",
+                        to="socialeval.rater",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["id"],
+            },
+        ),
+        migrations.CreateModel(
+            name="Round",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("name", models.CharField(max_length=200)),
+                (
+                    "selection",
+                    models.CharField(
+                        choices=[
+                            ("all", "All episodes, including those that end later"),
+                            ("random", "A random sample, stratified by player"),
+                            ("hand", "Episodes that I pick"),
+                        ],
+                        default="all",
+                        max_length=20,
+                    ),
+                ),
+                ("protocol", models.CharField(blank=True, max_length=50)),
+                ("seed", models.PositiveIntegerField(default=socialeval.models.rounds.new_seed)),
+                ("raters_per_episode", models.PositiveSmallIntegerField(default=2)),
+                ("restricted", models.BooleanField(default=False)),
+                ("lease_minutes", models.PositiveSmallIntegerField(default=30)),
+                ("paused", models.BooleanField(default=False)),
+                ("tolerance", models.FloatField(default=1)),
+                ("pass_percent", models.PositiveSmallIntegerField(default=80)),
+                ("gold_every", models.PositiveSmallIntegerField(default=10)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "annotators",
+                    models.ManyToManyField(blank=True, related_name="rounds", to="socialeval.participant"),
+                ),
+                (
+                    "rubric",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.RESTRICT,
+                        related_name="rounds",
+                        to="socialeval.rubric",
+                    ),
+                ),
+                (
+                    "study",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="rounds",
+                        to="socialeval.study",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Item",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "purpose",
+                    models.CharField(
+                        choices=[
+                            ("result", "Result"),
+                            ("spare", "Spare"),
+                            ("training", "Training"),
+                            ("test", "Test"),
+                            ("gold", "Gold"),
+                            ("reference", "Reference"),
+                        ],
+                        default="result",
+                        max_length=20,
+                    ),
+                ),
+                (
+                    "picked",
+                    models.CharField(
+                        choices=[
+                            ("all", "with all episodes"),
+                            ("random", "at random"),
+                            ("hand", "by hand"),
+                            ("companion", "as another's companion"),
+                        ],
+                        max_length=20,
+                    ),
+                ),
+                ("position", models.FloatField()),
+                ("free", models.BooleanField(default=True)),
+                ("unfit", models.BooleanField(default=False)),
+                (
+                    "episode",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="items",
+                        to="socialeval.episode",
+                    ),
+                ),
+                (
+                    "round",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="items",
+                        to="socialeval.round",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Sheet",
             fields=[
                 (
@@ -491,20 +654,74 @@ class Migration(migrations.Migration):
                 (
                     "status",
                     models.CharField(
-                        choices=[("open", "Open"), ("done", "Done"), ("failed", "Failed")],
+                        choices=[
+                            ("open", "Open"),
+                            ("done", "Done"),
+                            ("failed", "Failed"),
+                            ("skipped", "Skipped"),
+                            ("lapsed", "Lapsed"),
+                        ],
                         default="open",
                         max_length=20,
                     ),
                 ),
-                ("error", models.TextField(blank=True)),
+                (
+                    "purpose",
+                    models.CharField(
+                        choices=[
+                            ("result", "Result"),
+                            ("spare", "Spare"),
+                            ("training", "Training"),
+                            ("test", "Test"),
+                            ("gold", "Gold"),
+                            ("reference", "Reference"),
+                        ],
+                        default="result",
+                        max_length=20,
+                    ),
+                ),
+                (
+                    "picked",
+                    models.CharField(
+                        blank=True,
+                        choices=[
+                            ("all", "with all episodes"),
+                            ("random", "at random"),
+                            ("hand", "by hand"),
+                            ("companion", "as another's companion"),
+                        ],
+                        max_length=20,
+                    ),
+                ),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 ("done_at", models.DateTimeField(null=True)),
+                ("due_at", models.DateTimeField(null=True)),
+                ("lease", models.CharField(blank=True, max_length=40)),
+                ("error", models.TextField(blank=True)),
+                ("leased_until", models.DateTimeField(null=True)),
+                ("draft", models.JSONField(default=dict)),
+                ("step", models.PositiveIntegerField(default=0)),
+                ("seen_at", models.DateTimeField(null=True)),
+                ("active_seconds", models.FloatField(default=0)),
+                ("skip_reason", models.TextField(blank=True)),
+                ("flag", models.TextField(blank=True)),
+                ("flag_handled", models.BooleanField(default=False)),
                 (
                     "episode",
                     models.ForeignKey(
+                        db_index=False,
                         on_delete=django.db.models.deletion.CASCADE,
                         related_name="sheets",
                         to="socialeval.episode",
+                    ),
+                ),
+                (
+                    "item",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.RESTRICT,
+                        related_name="sheets",
+                        to="socialeval.item",
                     ),
                 ),
                 (
@@ -521,6 +738,15 @@ class Migration(migrations.Migration):
                         on_delete=django.db.models.deletion.RESTRICT,
                         related_name="sheets",
                         to="socialeval.rubric",
+                    ),
+                ),
+                (
+                    "run",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="sheets",
+                        to="socialeval.run",
                     ),
                 ),
             ],
@@ -550,6 +776,16 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+        ),
+        migrations.AddField(
+            model_name="item",
+            name="reference",
+            field=models.ForeignKey(
+                null=True,
+                on_delete=django.db.models.deletion.SET_NULL,
+                related_name="+",
+                to="socialeval.sheet",
+            ),
         ),
         migrations.AddField(
             model_name="run",
@@ -787,6 +1023,99 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Qualification",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("accuracy", models.FloatField(null=True)),
+                ("passed", models.BooleanField()),
+                (
+                    "overruled_by",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.RESTRICT,
+                        related_name="+",
+                        to="socialeval.participant",
+                    ),
+                ),
+                (
+                    "rater",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="qualifications",
+                        to="socialeval.rater",
+                    ),
+                ),
+                (
+                    "round",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="qualifications",
+                        to="socialeval.round",
+                    ),
+                ),
+            ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(fields=("round", "rater"), name="unique_qualification")
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="Adjudication",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("scale", models.CharField(max_length=100)),
+                ("seat", models.CharField(blank=True, max_length=200)),
+                ("turn", models.PositiveIntegerField(default=0)),
+                ("topic", models.CharField(blank=True, max_length=200)),
+                ("value", models.FloatField(null=True)),
+                ("rationale", models.TextField(blank=True)),
+                ("decided_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "episode",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="adjudications",
+                        to="socialeval.episode",
+                    ),
+                ),
+                (
+                    "participant",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.RESTRICT,
+                        related_name="+",
+                        to="socialeval.participant",
+                    ),
+                ),
+                (
+                    "rubric",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.RESTRICT,
+                        related_name="adjudications",
+                        to="socialeval.rubric",
+                    ),
+                ),
+            ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(
+                        fields=("episode", "rubric", "scale", "seat", "turn", "topic"),
+                        name="unique_adjudication",
+                    )
+                ],
+            },
+        ),
+        migrations.CreateModel(
             name="Seat",
             fields=[
                 (
@@ -843,10 +1172,24 @@ class Migration(migrations.Migration):
                 "constraints": [models.UniqueConstraint(fields=("episode", "key"), name="unique_seat")],
             },
         ),
+        migrations.AddIndex(
+            model_name="sheet",
+            index=models.Index(
+                condition=models.Q(("due_at__isnull", False)), fields=["run", "due_at"], name="sheets_due"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="sheet",
+            index=models.Index(
+                condition=models.Q(("leased_until__isnull", False)),
+                fields=["leased_until"],
+                name="sheets_leased",
+            ),
+        ),
         migrations.AddConstraint(
             model_name="sheet",
             constraint=models.UniqueConstraint(
-                fields=("episode", "rubric", "rater", "repeat"), name="unique_sheet"
+                fields=("episode", "rubric", "rater", "repeat", "purpose"), name="unique_sheet"
             ),
         ),
         migrations.AddConstraint(
@@ -854,6 +1197,14 @@ class Migration(migrations.Migration):
             constraint=models.UniqueConstraint(
                 fields=("sheet", "scale", "seat", "turn", "topic"), name="unique_rating"
             ),
+        ),
+        migrations.AddIndex(
+            model_name="item",
+            index=models.Index(fields=["round", "purpose", "position"], name="items_in_order"),
+        ),
+        migrations.AddConstraint(
+            model_name="item",
+            constraint=models.UniqueConstraint(fields=("round", "episode"), name="unique_item"),
         ),
         migrations.AddConstraint(
             model_name="run",
