@@ -1,0 +1,143 @@
+from urllib.parse import parse_qsl, urlsplit
+
+import pytest
+from pytest import approx
+
+from socialeval.protocols.cocoeval import against_real, players
+from socialeval.protocols.cocoeval.rubrics import BEHAVIOURS, LABELS, OVERALL
+from socialeval.protocols.results import EpisodeResult, RatingResult, SeatResult
+from socialeval.protocols.state import Event, Seat, Setup, State
+
+PERSON = SeatResult("1", "Ann", "human", "person", False, None)
+MODEL = SeatResult("2", "Bo", "gpt", "model", False, None)
+NOBODY = SeatResult("2", "Bo", "", "nobody", False, None)
+WRITER = SeatResult("writer", "Writer", "gpt", "model", True, None)
+
+
+class Study:
+    """Results made by hand. Every episode has ten turns, by seats 1 and 2 in turn."""
+
+    def __init__(self):
+        self.played, self.rated = [], {BEHAVIOURS.key: [], OVERALL.key: []}
+
+    def add(self, scenario, seats, condition="", companion=None, origin="people", protocol="cocoeval"):
+        tags, number = {"origin": origin, "setting": "other"}, len(self.played) + 1
+        self.played.append(
+            EpisodeResult(number, protocol, scenario, "", condition, tags, seats, "", 10, companion)
+        )
+        return number
+
+    def cut(self, meeting):
+        real = self.add(meeting, (PERSON,), "real")
+        return self.add(meeting, (NOBODY, WRITER), "plain", real), real
+
+    def label(self, episode, rater="judge", kind="judge", **marked):
+        self.rated[BEHAVIOURS.key] += [
+            RatingResult(episode, rater, kind, 1, label.key, "", turn, "", turn in marked.get(label.key, ()))
+            for label in LABELS
+            for turn in range(1, 11)
+        ]
+
+    def score(self, episode, value):
+        self.rated[OVERALL.key].append(
+            RatingResult(episode, "judge", "judge", 1, "consistency", "", 0, "", value)
+        )
+
+    def episodes(self, protocol=None):
+        return [episode for episode in self.played if protocol in (None, episode.protocol)]
+
+    def rubrics(self):
+        return [OVERALL, BEHAVIOURS]
+
+    def ratings(self, rubric):
+        return self.rated[rubric]
+
+    def states(self, episodes):
+        setup = Setup(title="", seats=(Seat(key="1", name="Ann"), Seat(key="2", name="Bo")))
+        return dict.fromkeys(episodes, State(setup).extended(Event(speaker=s) for s in "12" * 5))
+
+    def rows(self, module=against_real, section=0, **filters):
+        return {row["scale"]: row for row in module.DASHBOARD.build(self, filters)[section].rows}
+
+
+def test_rates_are_paired_by_cut_and_marked():
+    study = Study()
+    for number in range(12):
+        own, real = study.cut(f"m{number}")
+        odd = number % 2
+        study.label(own, repetition=range(1, 5 + odd), interruption=[1] * odd, unclear_intent=[1] * odd)
+        study.label(real, repetition=[1], interruption=[1, 2, 3], unclear_intent=[1] * (1 - odd))
+        study.score(own, 4 + odd)
+        study.score(real, 3)
+    unpaired, _ = study.cut("m0")
+    study.label(unpaired, interruption=range(11))
+    study.label(study.add("m0", (PERSON, NOBODY, WRITER), "with a person", real), interruption=range(11))
+
+    rows = study.rows()
+    figures = {
+        key: [row[k] for k in ("rate", "human_rate", "difference", "verdict")] for key, row in rows.items()
+    }
+    assert figures["repetition"] == [approx(45), approx(10), approx(35), "over"]
+    assert figures["interruption"] == [approx(5), approx(30), approx(-25), "under"]
+    assert figures["unclear_intent"] == [approx(5), approx(5), approx(0), "not distinguishable"]
+    # The twelve differences are 30 and 40 in turn: t(11) * sd / sqrt(12) = 2.201 * 5.222 / 3.464.
+    assert rows["repetition"]["difference_high"] - 35 == approx(3.32, rel=0.1)
+    assert {(row["n"], row["condition"]) for row in rows.values()} == {(12, "plain")}
+    overall = study.rows(section=1)["consistency"]
+    assert (overall["mean"], overall["human_mean"], overall["verdict"]) == (4.5, 3, "over")
+
+
+def test_annotators_are_averaged_and_one_meeting_gives_no_verdict():
+    study = Study()
+    own, real = study.cut("m")
+    study.label(own, "p1", "human", repetition=[1, 2])
+    study.label(own, "p2", "human", repetition=[1])
+    alone = study.rows()["repetition"]
+    assert (alone["rater"], alone["rate"], alone["human_rate"]) == ("humans", approx(15), None)
+    study.label(real, "p1", "human")
+    study.label(own, repetition=range(11))
+    paired = study.rows(rater="humans")["repetition"]
+    assert (paired["difference"], paired["verdict"]) == (approx(15), None)
+
+
+def test_a_model_written_script_is_never_the_human_rate():
+    study = Study()
+    for name in "abc":
+        script = study.add(name, (NOBODY,), "model-written script", origin="model")
+        own = study.add(name, (NOBODY, WRITER), "plain", script, origin="model")
+        for episode in (script, own):
+            study.label(episode, repetition=[1])
+            study.score(episode, 3)
+    rates, overall, *_ = against_real.DASHBOARD.build(study, {})
+    assert "model-written" in rates.sentence
+    assert "People" not in [column.title for column in (*rates.columns, *overall.columns)]
+    assert {row["human_rate"] for row in rates.rows} == {row["human_mean"] for row in overall.rows} == {None}
+    assert {row["verdict"] for row in (*rates.rows, *overall.rows)} == {None}
+    assert against_real.episode_sections(study, own)[0].columns[-1].title == "The model-written script"
+
+    for episode in study.cut("real meeting"):
+        study.label(episode)
+    assert [study.rows()["repetition"][key] for key in ("n", "rate", "human_rate")] == [1, 0, 0]
+
+
+@pytest.mark.parametrize(
+    ("protocol", "seats", "condition"),
+    [("sotopia", (PERSON, MODEL), ""), ("cocoeval", (PERSON, NOBODY, WRITER), "with a person")],
+)
+def test_a_turn_counts_for_whoever_wrote_it(protocol, seats, condition):
+    study = Study()
+    for number in range(12):
+        episode = study.add(f"s{number}", seats, condition, protocol=protocol)
+        study.label(episode, interruption=[1, 3, 5, 2 * (number % 2)])
+    study.label(study.cut("m")[1], interruption=range(11))
+    row = study.rows(players)["interruption"]
+    figures = [row[key] for key in ("player", "n", "rate", "human_n", "human_rate", "difference", "verdict")]
+    assert figures == ["gpt", 60, approx(10), 60, approx(60), approx(-50), "under"]
+    assert dict(parse_qsl(urlsplit(row["human_rate_link"]).query))["player"] == "human"
+
+
+@pytest.mark.parametrize("module", [against_real, players])
+def test_an_empty_dashboard_says_what_to_do(module):
+    study = Study()
+    study.cut("m")
+    assert "Have a judge" in module.DASHBOARD.build(study, {})[0].sentence
