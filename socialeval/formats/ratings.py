@@ -26,6 +26,8 @@ NAMES: columns.Names = {
     "scenario": ["scenario", "scenario_id"],
     "rationale": ["rationale", "reasoning", "explanation", "comment"],
     "rubric": ["rubric"],
+    "rubric_version": ["rubric_version"],
+    "rater_role": ["rater_role"],
 }
 KINDS = {"human": "human", "person": "human", "judge": "judge", "model": "judge", "llm": "judge"}
 MODEL_NAME = re.compile(
@@ -52,6 +54,9 @@ class RatingRecord(NamedTuple):
     scenario: str = ""
     rationale: str = ""
     rubric: str = ""
+    rubric_version: str = ""
+    # "simulator" or "self", for a model or a person who rated from their own seat in the course of play.
+    rater_role: str = ""
     file: str = ""
     line: int = 0
 
@@ -75,6 +80,8 @@ def layout_of(document: Document) -> Layout | None:
     roles = columns.assign(document.first.data, NAMES)
     if "episode" not in roles:
         return None
+    if document.kind == "json" and roles["episode"] == "id" and not {"rater", "scale"} & roles.keys():
+        return None  # Any JSON object may have an id and some numbers.
     sample = [record.data for record in islice(document.records(), 200)]
     if "scale" not in roles:
         roles.pop("value", None)
@@ -156,6 +163,8 @@ class _RowReader:
             cell(roles.get("scenario"), self.optional),
             cell(roles.get("rationale"), _rationale),
             cell(roles.get("rubric"), self.optional),
+            cell(roles.get("rubric_version"), self.optional),
+            cell(roles.get("rater_role"), _role),
             record.file,
             record.line,
         )
@@ -179,6 +188,11 @@ class _RowReader:
         return self.assumed[rater]
 
 
+def _role(value: object) -> str:
+    """Other studies' roles, such as "expert", say nothing that is stored."""
+    return str(value) if value in ("simulator", "self") else ""
+
+
 def _rationale(value: object) -> str:
     return "" if value in (None, "NA") else str(value)
 
@@ -194,14 +208,25 @@ def distinct(ratings: Iterable[RatingRecord]) -> Iterator[RatingRecord]:
     """
     spellings: dict[str, str] = {}
     spelled = cache(lambda scale: spellings.setdefault(scale_key(scale), scale))
-    values: dict[tuple[str, str, str, str, int, str, int, str], float | None] = {}
+    values: dict[tuple[str | int, ...], float | None] = {}
     kinds: dict[str, str] = {}
     for r in ratings:
         if spelled(r.scale) != r.scale:
             r = r._replace(scale=spelled(r.scale))
         if kinds.setdefault(r.rater, r.rater_kind) != r.rater_kind:
             raise r.error("rater_kind", f"{shown(r.rater)} is a {kinds[r.rater]} in an earlier row")
-        key = (r.episode, r.rater, r.scale, r.seat, r.turn, r.topic, r.repeat, r.rubric)
+        key = (
+            r.episode,
+            r.rater,
+            r.scale,
+            r.seat,
+            r.turn,
+            r.topic,
+            r.repeat,
+            r.rubric,
+            r.rubric_version,
+            r.rater_role,
+        )
         if key not in values:
             values[key] = r.value
             yield r
@@ -213,6 +238,6 @@ def conflict(rating: RatingRecord, earlier: float | None) -> FormatError:
     was, now = ("no value" if value is None else f"{value:g}" for value in (earlier, rating.value))
     return rating.error(
         "value",
-        f"{shown(rating.rater)} already gave {was} for {shown(rating.scale)} in episode "
-        f"{shown(rating.episode)}, and here gives {now}. Number a second rating in a repeat column",
+        f"{shown(rating.rater)} already gave {was} for this {shown(rating.scale)}, "
+        f"and here gives {now}. Number a second rating in a repeat column",
     )

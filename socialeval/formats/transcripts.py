@@ -41,6 +41,8 @@ class Shape:
     title: str
     roles: dict[str, str]
     read: Callable[[Document, dict[str, str]], Found]
+    # Whether each conversation is the text of one cell, as beside the scores on a rater's sheet.
+    in_cells: bool = False
 
 
 def shape_of(document: Document) -> Shape | None:
@@ -69,7 +71,7 @@ def _shape_of_records(document: Document) -> Shape | None:
     if document.first is None:
         return None
     data = document.first.data
-    if document.kind == "json" and isinstance(data.get("turns"), list):
+    if document.kind == "json" and (isinstance(data.get("turns"), list) or document.has("id", "seats")):
         return Shape("Episodes", {}, _episodes)
     roles = columns.assign(data, WHOLE)
     whole = _messages(data[roles["transcript"]]) if "transcript" in roles else None
@@ -83,7 +85,7 @@ def _shape_of_records(document: Document) -> Shape | None:
     if isinstance(whole, list) and whole and isinstance(whole[0], dict):
         return Shape("Conversations as lists of messages", roles, _row_per_conversation)
     if isinstance(whole, str) and any(map(SPEAKER_LINE.match, whole.split("\n")[:5])) and "\n" in whole:
-        return Shape("Conversations as “Speaker: text” lines", roles, _row_per_conversation)
+        return Shape("Conversations as “Speaker: text” lines", roles, _row_per_conversation, in_cells=True)
     return None
 
 

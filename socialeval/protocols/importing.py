@@ -76,8 +76,8 @@ class Download:
 
 @dataclass(frozen=True, slots=True)
 class Export:
-    """A format for `socialeval export`. `write` gives (file name, line) pairs."""
+    """A format for `socialeval export`. `write` gives (file name, line) pairs, or raises ValueError."""
 
     name: str
     title: str
-    write: Callable[[Results], Iterator[tuple[str, str]]]
+    write: Callable[[Results, Library], Iterator[tuple[str, str]]]

@@ -1,0 +1,49 @@
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from django.db import transaction
+
+from socialeval.library.importing import import_sources, sources_at
+from socialeval.library.tally import ImportReport
+from socialeval.management.base import SocialevalCommand, add_study_argument
+from socialeval.models.studies import Study
+
+
+class Command(SocialevalCommand):
+    help = "Import scenarios, episodes, transcripts, rubrics, ratings or a study's archive."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("paths", nargs="+", type=Path, metavar="PATH", help="a file or a folder")
+        add_study_argument(parser)
+        parser.add_argument("--player", default="", metavar="NAME", help="the model, if a file doesn't say")
+        parser.add_argument(
+            "--judge",
+            action="append",
+            metavar="NAME",
+            help="a rater that is a model, if a table has no rater_kind column; can be repeated",
+        )
+        parser.add_argument("--dry-run", action="store_true", help="check and count, but store nothing")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        # A refused or trial import doesn't even leave a new study behind.
+        with transaction.atomic():
+            report = import_sources(
+                Study.objects.named(options["study"]),
+                sources_at(options["paths"]),
+                player=options["player"].strip(),
+                judges=options["judge"],
+            )
+            transaction.set_rollback(options["dry_run"])
+        print_report(self, report)
+        if options["dry_run"]:
+            self.stdout.write("Dry run: nothing was stored.")
+
+
+def print_report(command: SocialevalCommand, report: ImportReport) -> None:
+    for name in report.skipped:
+        command.stderr.write(f"Skipped {name}: it is in no known format.")
+    for tally in report.files:
+        for note in tally.notes:
+            command.stderr.write(f"Note: {note}")
+        command.stdout.write(f"{tally.file} ({tally.format}): {tally.summary}")
