@@ -31,6 +31,8 @@ class Point(NamedTuple):
     # The ends of an interval around y.
     low: float | None = None
     high: float | None = None
+    # Tells apart several thin lines of one group.
+    line: str = ""
 
 
 class Tile(NamedTuple):
@@ -83,13 +85,15 @@ def lines(
     groups = _groups(point.group for point in points)
     x = _axis("x", x_title, None) | {"axis": {"tickMinStep": 1, "format": "~f"}}
     y = _axis("y", y_title, y_domain)
-    shared = {"x": x} | _by_group("color", groups)
+    shared = {"x": x, "detail": {"field": "line"}} | _by_group("color", groups)
+    thin = any(point.line for point in points)
+    stroke = {"strokeWidth": 1, "opacity": 0.4} if thin else {"strokeWidth": 2}
     curve = {"interpolate": "step-after" if steps else "linear", "clip": True, "aria": False}
     layers = [
         *([_guides("x", events)] if events else []),
         *_ranges(points, {"type": "area", "opacity": 0.15, **curve}, shared, y),
-        _layer({"type": "line", "strokeWidth": 2, **curve}, shared | {"y": y}),
-        _dots(shared | {"y": y}, groups, size=36),
+        _layer({"type": "line", **stroke, **curve}, shared | {"y": y}),
+        _dots(shared | {"y": y}, groups, size=14 if thin else 36, opacity=0.6 if thin else 1),
     ]
     return _chart(_points(points), layers)
 

@@ -76,6 +76,9 @@ class Score(NamedTuple):
     rater: str
     scale: str
     value: float | None
+    # The ends of the scale, at which intervals are cut off. A share has (0, 1).
+    bounds: tuple[float, float] | None = None
+    lower_is_better: bool = False
 
 
 def pooled(ratings: Iterable[RatingResult]) -> list[RatingResult]:

@@ -34,6 +34,10 @@ class Filter:
     options: Mapping[str, str]
     chosen: str = ""
 
+    @property
+    def choices(self) -> list[tuple[str, str]]:
+        return list(self.options.items())
+
 
 @dataclass(frozen=True, slots=True)
 class Section:

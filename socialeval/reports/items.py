@@ -1,5 +1,6 @@
 """The join behind every comparison: one scale's items, each with people's ratings and each judge's."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -30,6 +31,7 @@ class Items:
     at_random: Mask
     # The separate repeats of each judge that has any, with a repeat in the place of a person.
     repeats: dict[str, Panel]
+    failed: Mapping[str, int] | None
 
     @property
     def cluster(self) -> Ints:
@@ -98,6 +100,7 @@ def join(table: RatingTable, source: ScaleRatings) -> Items:
         judges=dict(sorted(judges.items())),
         at_random=sums_by(item, ratings.at_random & human[ratings.rater], len(first)) > 0,
         repeats=repeats,
+        failed=source.failed,
     )
 
 

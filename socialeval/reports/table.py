@@ -1,6 +1,6 @@
 """Ratings as columns of numbers, so that a million of them can be joined in a second. No Django here."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from typing import Any, Literal, NamedTuple, Self, TypeVar
 
@@ -48,6 +48,8 @@ class ScaleRatings:
     rubric: str
     version: int
     ratings: Columns
+    # Failed sheets by judge. A file doesn't tell.
+    failed: Mapping[str, int] | None = None
 
 
 @dataclass(frozen=True)

@@ -31,13 +31,14 @@ def subject(items: Items, judge: str | None) -> dict[str, Cell]:
 
 
 def agreement_row(found: Comparison) -> dict[str, Cell]:
-    test = found.alt_test
+    test, failed = found.alt_test, found.items.failed
     return {
         **subject(found.items, found.judge),
         "level": found.items.scale.level,
         "n": found.n,
         "scenarios": found.scenarios,
         "annotators": found.annotators,
+        "failed_sheets": None if failed is None else failed.get(found.judge or "", 0),
         **figure("pearson", found.pearson),
         **figure("spearman", found.spearman),
         **figure("kendall", found.kendall),
@@ -91,6 +92,8 @@ def _closeness(found: Sequence[Comparison], rows: Sequence[Row], link: Linker) -
     marks = [charts.Interval(c.items.scale.title, c.pearson, c.judge or "", link(c, "")) for c in found]
     titles = {"n": "Items", "scenarios": "Scenarios", "pearson": "Pearson", "spearman": "Spearman"}
     titles |= {"kendall": "Kendall", "bias": "Bias", "mae": "Mean error"}
+    if any(row["failed_sheets"] for row in rows):
+        titles |= {"failed_sheets": "Failed sheets"}
     return Section(
         "agreement",
         "Does the judge track people?",

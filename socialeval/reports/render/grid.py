@@ -12,6 +12,7 @@ class Shown:
     interval: str
     # The number of the footnote that qualifies it, or 0.
     footnote: int
+    note: str
     link: str
     numeric: bool
 
@@ -47,6 +48,7 @@ def _shown(row: Row, column: Column, numeric: bool, footnotes: dict[str, int]) -
         text="undefined" if value is None and note else _text(value, column.digits),
         interval="" if None in ends else f"[{', '.join(_text(end, column.digits) for end in ends)}]",
         footnote=footnotes.setdefault(str(note), len(footnotes) + 1) if note else 0,
+        note=str(note or ""),
         link=str(row.get(f"{column.key}_link") or ""),
         numeric=numeric,
     )

@@ -57,9 +57,9 @@ def as_file(section: Section, kind: str) -> bytes:
     return text.getvalue().encode()
 
 
-def as_text(sections: Sequence[Section], width: int = PIPE_WIDTH) -> str:
+def as_text(sections: Sequence[Section], width: int | None = None) -> str:
     text = io.StringIO()
-    console = Console(file=text, width=width, color_system=None)
+    console = Console(file=text, width=width or PIPE_WIDTH, color_system=None)
     for section in sections:
         console.print(_plain(section.title.upper()), _plain(section.sentence), sep="\n")
         shown = grid(section)

@@ -1,6 +1,7 @@
 """Charts as SVG and PDF, drawn on the server with no network."""
 
 import json
+from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
 from xml.etree import ElementTree
@@ -11,13 +12,14 @@ SVG = "http://www.w3.org/2000/svg"
 XLINK = "{http://www.w3.org/1999/xlink}href"
 # The converter resolves a relative link against a host of its own, so links go through it under this one.
 PLACEHOLDER = "https://link.invalid"
+Linker = Callable[[str], str]
 
 ElementTree.register_namespace("", SVG)
 
 
 def svg(chart: Chart) -> str:
     """For a paper: dark on white, without links."""
-    return _draw(_spec(chart, "#1a1a1a", "white", None))
+    return _draw(_spec(chart, "#1a1a1a", "white", lambda link: ""))
 
 
 def pdf(chart: Chart) -> bytes:
@@ -26,9 +28,9 @@ def pdf(chart: Chart) -> bytes:
     return vl_convert.svg_to_pdf(svg(chart))
 
 
-def inline_svg(chart: Chart, links_from: str | None) -> str:
-    """For a page: in the page's text colour, with tooltips, and with links that start at `links_from`."""
-    root = ElementTree.fromstring(_draw(_spec(chart, "currentColor", None, links_from)))
+def inline_svg(chart: Chart, complete: Linker) -> str:
+    """For a page: in the page's text colour, with tooltips, and with the links that `complete` makes."""
+    root = ElementTree.fromstring(_draw(_spec(chart, "currentColor", None, complete)))
     for element in list(root.iter()):
         # The pages' content security policy allows no inline style.
         element.attrib.pop("style", None)
@@ -40,7 +42,7 @@ def inline_svg(chart: Chart, links_from: str | None) -> str:
     return ElementTree.tostring(root, encoding="unicode")
 
 
-def _spec(chart: Chart, ink: str, background: str | None, links_from: str | None) -> str:
+def _spec(chart: Chart, ink: str, background: str | None, complete: Linker) -> str:
     text = {"labelColor": ink, "titleColor": ink, "labelFontSize": 12, "titleFontSize": 12, "labelLimit": 260}
     lines = {"gridColor": ink, "gridOpacity": 0.12, "domain": False, "ticks": False, "labelPadding": 6}
     config = {
@@ -52,20 +54,20 @@ def _spec(chart: Chart, ink: str, background: str | None, links_from: str | None
         "text": {"color": ink, "fontSize": 12},
         "title": {"color": ink},
     }
-    return json.dumps(_prepared({"config": config, **chart}, links_from))
+    return json.dumps(_prepared({"config": config, **chart}, complete))
 
 
-def _prepared(part: Any, links_from: str | None) -> Any:
+def _prepared(part: Any, complete: Linker) -> Any:
     """Complete or drop the links, and take out the characters that XML can't hold."""
     if isinstance(part, str):
         return part if part.isprintable() else "".join(c if c.isprintable() else " " for c in part)
     if isinstance(part, list | tuple):
-        return [_prepared(each, links_from) for each in part]
+        return [_prepared(each, complete) for each in part]
     if not isinstance(part, dict):
         return part
-    prepared = {key: _prepared(value, links_from) for key, value in part.items()}
+    prepared = {key: _prepared(value, complete) for key, value in part.items()}
     if isinstance(link := prepared.get("link"), str):
-        prepared["link"] = PLACEHOLDER + links_from + link if link and links_from else ""
+        prepared["link"] = PLACEHOLDER + path if (path := complete(link)) else ""
     return prepared
 
 

@@ -1,0 +1,49 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from socialeval.management.base import SocialevalCommand, add_study_argument
+from socialeval.management.reporting import add_output_arguments, assignment, print_report
+from socialeval.models.studies import Study
+from socialeval.reports.catalog import all_reports, build, get_report
+from socialeval.reports.wording import listed
+
+
+class Command(SocialevalCommand):
+    help = "Print one of a study's reports, as a table, data, LaTeX or a chart."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("name", help=", ".join(all_reports()))
+        add_study_argument(parser)
+        add_output_arguments(parser)
+        parser.add_argument(
+            "--snapshot", metavar="NAME", default="", help="report the data as they were frozen"
+        )
+        parser.add_argument(
+            "--filter",
+            type=assignment,
+            action="append",
+            default=[],
+            metavar="KEY=VALUE",
+            help="a choice as in the page's address, such as scale=goal; may be repeated",
+        )
+
+    def handle(self, *args: Any, **options: Any) -> str:
+        report = get_report(options["name"])
+        filters = {"snapshot": options["snapshot"], **dict(options["filter"])}
+        built = build(report, Study.objects.existing(options["study"]), filters)
+        menus = {menu.key: menu for menu in (*built.scope, *built.menus)}
+        # A page shows which choice it fell back on. A script would take the wrong figures for the right ones.
+        for key, value in filters.items():
+            if key in menus and menus[key].chosen != value:
+                choices = listed(map(repr, menus[key].options))
+                raise ValueError(f"The filter {key} has no choice {value!r}. Its choices are {choices}.")
+            if key not in menus and report.group:
+                self.stderr.write(f"This report has no menu {key!r}. Its menus: {listed(menus)}.")
+        for notice in built.notices:
+            self.stderr.write(notice)
+        if (
+            not any(section.rows or section.chart for section in built.sections)
+            and options["format"] != "table"
+        ):
+            self.stderr.write(" ".join(section.sentence for section in built.sections))
+        return print_report(built.sections, report.key, options)

@@ -1,0 +1,48 @@
+"""How commands print a report."""
+
+import shutil
+import sys
+from argparse import ArgumentParser, ArgumentTypeError
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from socialeval.protocols.sections import Section
+from socialeval.reports.render import output
+
+
+def add_output_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("--format", choices=output.FORMATS, default="table", help="default: table")
+    parser.add_argument(
+        "--section", metavar="KEY", help="one table or chart; all formats but table default to the main one"
+    )
+    parser.add_argument("--out", type=Path, metavar="PATH", help="write to this file, not to standard output")
+
+
+def assignment(text: str) -> tuple[str, str]:
+    key, equals, value = text.partition("=")
+    if not key or not equals:
+        raise ArgumentTypeError(f"must look like KEY=VALUE, not {text!r}")
+    return key, value
+
+
+def _render(sections: Sequence[Section], report: str, options: Mapping[str, Any]) -> bytes:
+    if options["section"]:
+        sections = [output.pick(sections, options["section"])]
+    if options["format"] == "table":
+        on_screen = sys.stdout.isatty() and not options["out"]
+        return output.as_text(sections, shutil.get_terminal_size().columns if on_screen else None).encode()
+    if options["format"] in ("svg", "pdf"):
+        sections = [section for section in sections if section.chart] or sections
+    return output.as_file(output.main_section(sections, report), options["format"])
+
+
+def print_report(sections: Sequence[Section], report: str, options: Mapping[str, Any]) -> str:
+    """Writes the file that was asked for, or returns the text for the command to print."""
+    if options["format"] == "pdf" and not options["out"]:
+        raise ValueError("A PDF needs a file: add --out PATH.")
+    content = _render(sections, report, options)
+    if options["out"]:
+        options["out"].write_bytes(content)
+        return ""
+    return content.decode()

@@ -1,0 +1,145 @@
+"""Players' scores on one scale by one rater: what leaderboards are made from."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from socialeval import stats
+from socialeval.protocols.registry import all_protocols
+from socialeval.protocols.results import HUMANS, Score
+from socialeval.protocols.sections import behind_link
+from socialeval.reports.dataset import Dataset
+from socialeval.reports.holders import holders
+from socialeval.reports.items import Items
+from socialeval.reports.table import encode, groups
+from socialeval.stats.arrays import Floats, Ints, Mask
+
+
+@dataclass(frozen=True)
+class Board:
+    protocol: str
+    # Empty for a scale that the protocol works out.
+    rubric: str
+    scale: str
+    title: str
+    bounds: tuple[float, float] | None
+    rater: str
+    # These have a position for each observation. Its value is NaN where it is undefined.
+    episode: Ints
+    cluster: Ints
+    seat: Sequence[str]
+    player: Sequence[str]
+    value: Floats
+    # For a judge's board, people's mean on the items that they rated because of a random draw.
+    sampled: Floats | None = None
+    lower_is_better: bool = False
+    # Empty for all conditions together.
+    condition: str = ""
+
+    @cached_property
+    def players(self) -> dict[str, Ints]:
+        codes, names = encode(self.player)
+        return {names[code]: positions for code, positions in groups(codes)}
+
+    def mean(self, positions: Ints) -> stats.Estimate:
+        values, clusters = self.value[positions], self.cluster[positions]
+        if np.isnan(values).all():
+            return stats.Estimate.undefined("it is undefined in every episode")
+        if self.bounds == (0, 1):
+            return stats.share(values, clusters)
+        return stats.mean(values, clusters).within(*self.bounds or (-np.inf, np.inf))
+
+    def link(self, **filters: str) -> str:
+        if self.rubric:
+            filters |= {"rubric": self.rubric, "scale": self.scale, "rater": self.rater, "tested": "yes"}
+        if self.condition:
+            filters["condition"] = self.condition
+        return behind_link(protocol=self.protocol, **filters)
+
+    def where(self, keep: Mask) -> Self:
+        kept = np.flatnonzero(keep).tolist()
+        return replace(
+            self,
+            episode=self.episode[keep],
+            cluster=self.cluster[keep],
+            seat=[self.seat[index] for index in kept],
+            player=[self.player[index] for index in kept],
+            value=self.value[keep],
+            sampled=None if self.sampled is None else self.sampled[keep],
+        )
+
+
+def all_boards(dataset: Dataset) -> list[Board]:
+    """In order of protocol, then the protocol's own scales, then those of each rubric."""
+    protocols = np.array([episode.protocol for episode in dataset.episodes()])
+    present = [name for name in all_protocols() if name in protocols]
+    boards = [board for name in present for board in _worked_out(dataset, name)]
+    for rubric in dataset.rubrics():
+        # A protocol's own ratings of whole episodes are instruments, which its dashboards report.
+        axes = [("seat",)] if _is_built_in(rubric.key) else [("seat",), ()]
+        if any(scale.per in axes for scale in rubric.scales):
+            for items in dataset.items(rubric.key, totals=True):
+                if items.scale.per in axes and not items.is_unordered:
+                    boards += _rated(dataset, items, protocols[items.episode].tolist())
+    return sorted(boards, key=lambda board: present.index(board.protocol) if board.protocol in present else 0)
+
+
+def _is_built_in(rubric: str) -> bool:
+    return any(own.key == rubric for protocol in all_protocols().values() for own in protocol.rubrics)
+
+
+def _worked_out(dataset: Dataset, protocol: str) -> Iterator[Board]:
+    by_board: dict[tuple[str, str], list[Score]] = defaultdict(list)
+    for score in all_protocols()[protocol].scores(dataset):
+        by_board[score.scale, score.rater].append(score)
+    for (scale, rater), scores in by_board.items():
+        episode = np.searchsorted(dataset.ids, [score.episode for score in scores])
+        yield Board(
+            protocol=protocol,
+            rubric="",
+            scale=scale,
+            title=scale.replace("_", " ").capitalize(),
+            bounds=scores[0].bounds,
+            lower_is_better=scores[0].lower_is_better,
+            rater=rater,
+            episode=episode,
+            cluster=dataset.scenario[episode],
+            seat=[score.seat for score in scores],
+            player=[score.player for score in scores],
+            value=np.array([score.value for score in scores], float),
+        )
+
+
+def _rated(dataset: Dataset, items: Items, protocols: list[str]) -> Iterator[Board]:
+    seats = holders(dataset, items)
+    counts = np.array([seat.tested and bool(seat.player) for seat in seats], bool)
+    if "seat" in items.scale.per:
+        # A seat whose player is unknown is nobody's score, though its partner is known.
+        keys = dataset.table(items.rubric).seats
+        counts &= np.array(
+            [keys[code] == seat.key for code, seat in zip(items.seat, seats, strict=True)], bool
+        )
+    sampled = np.where(items.at_random, items.people.mean, np.nan)
+    codes, names = encode(protocols)
+    for rater, values in [(HUMANS, items.people.mean), *items.judges.items()]:
+        board = Board(
+            protocol="",
+            rubric=items.rubric,
+            scale=items.scale.key,
+            title=items.scale.title,
+            bounds=(items.scale.low, items.scale.high),
+            rater=rater,
+            episode=items.episode,
+            cluster=items.cluster,
+            seat=[seat.key for seat in seats],
+            player=[seat.player for seat in seats],
+            value=values,
+            sampled=None if values is items.people.mean else sampled,
+        )
+        for code, protocol in enumerate(names):
+            if (keep := counts & np.isfinite(values) & (codes == code)).any():
+                yield replace(board, protocol=protocol).where(keep)

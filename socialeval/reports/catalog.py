@@ -1,0 +1,121 @@
+"""Every report by name, and the one way to build any of them."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from socialeval.models.episodes import HUMAN, Episode
+from socialeval.models.studies import Study
+from socialeval.protocols.registry import all_protocols, get_protocol
+from socialeval.protocols.results import HUMANS
+from socialeval.protocols.sections import Filter, Section
+from socialeval.reports.dataset import Dataset
+from socialeval.reports.leaderboard import leaderboard, matrix
+from socialeval.reports.sources import Source
+from socialeval.reports.wording import counted, listed
+
+SCORES, TRUST, PAPER = "Scores", "Can I trust the judge?", "For the paper"
+SIMULATED = "Simulated data: programs stand in for every player, annotator and judge."
+SIMULATED_NAMES = {HUMAN: "simulated player", HUMANS: "simulated annotators"}
+
+
+class UnknownSnapshot(ValueError):
+    pass
+
+
+@dataclass(frozen=True)
+class Report:
+    key: str
+    title: str
+    # Its heading in the list of reports. One without is reached only by links.
+    group: str
+    build: Callable[[Dataset, Mapping[str, str]], list[Section]]
+    summary: str = ""
+    protocol: str = ""
+
+
+GENERAL = (
+    Report("leaderboard", "Leaderboard", SCORES, leaderboard, "Each player's mean on each scale, with ties."),
+    Report("matrix", "Players by partners", SCORES, matrix, "How a score depends on who sat opposite."),
+)
+
+
+@dataclass(frozen=True)
+class Built:
+    sections: Sequence[Section]
+    # Those of the study's snapshots and rubric versions, which hold across reports. Then the report's own.
+    scope: Sequence[Filter]
+    menus: Sequence[Filter]
+    notices: Sequence[str]
+
+
+def all_reports() -> dict[str, Report]:
+    dashboards = [
+        Report(dashboard.key, dashboard.title, protocol.title, dashboard.build, protocol=name)
+        for name, protocol in all_protocols().items()
+        for dashboard in protocol.dashboards
+    ]
+    return {report.key: report for report in (*GENERAL, *dashboards)}
+
+
+def get_report(key: str) -> Report:
+    if key not in all_reports():
+        raise ValueError(f"There is no report {key!r}. The reports are {listed(all_reports())}.")
+    return all_reports()[key]
+
+
+def open_dataset(study: Study, filters: Mapping[str, str], only: Sequence[int] | None = None) -> Dataset:
+    name = filters.get("snapshot", "")
+    snapshot = next((each for each in study.snapshots.defer("methods") if each.name == name), None)
+    if name and snapshot is None:
+        known = study.snapshots.values_list("name", flat=True)
+        raise UnknownSnapshot(f"There is no snapshot {name!r}. The study's snapshots: {listed(known)}.")
+    return Dataset(Source(study, snapshot, only), filters)
+
+
+def build(report: Report, study: Study, filters: Mapping[str, str]) -> Built:
+    dataset = open_dataset(study, filters)
+    sections = report.build(dataset, filters)
+    if study.simulated:
+        sections = [_as_simulated(section) for section in sections]
+    names = {name: name for name in study.snapshots.order_by("-id").values_list("name", flat=True)}
+    snapshots = Filter("snapshot", "Data", {"": "Current"} | names, filters.get("snapshot", ""))
+    menus = {menu.key: menu for section in sections for menu in section.filters}
+    return Built(sections, [snapshots, *dataset.version_menus], list(menus.values()), _notices(dataset))
+
+
+def episode_sections(episode: Episode) -> list[Section]:
+    """The protocol's charts of one episode. Only it and its companion are read."""
+    dataset = open_dataset(episode.study, {}, [episode.id, *filter(None, [episode.companion_id])])
+    return (
+        get_protocol(episode.protocol).episode_sections(dataset, episode.id)
+        if episode.id in dataset.ids
+        else []
+    )
+
+
+def _notices(dataset: Dataset) -> list[str]:
+    notices = [
+        f"The rubric {menu.title} has ratings under {len(menu.options)} versions, which are never pooled. "
+        f"These figures use version {menu.chosen} ({menu.key}={menu.chosen})."
+        for menu in dataset.version_menus
+    ]
+    if snapshot := dataset.source.snapshot:
+        notices.append(
+            f"These are the figures of the snapshot {snapshot.name}, of {snapshot.created_at:%d %B %Y}."
+        )
+        episodes = snapshot.episode_count - dataset.source.episodes().count()
+        sheets = snapshot.sheet_count - dataset.source.sheets().count()
+        if episodes or sheets:
+            gone = f"{counted(episodes, 'episode')} and {counted(sheets, 'sheet')}"
+            notices.append(f"Withdrawals have since taken {gone} out of it, so its figures may have changed.")
+    return notices
+
+
+def _as_simulated(section: Section) -> Section:
+    rows = [
+        {key: SIMULATED_NAMES.get(cell, cell) if isinstance(cell, str) else cell for key, cell in row.items()}
+        | {"data": "simulated"}
+        for row in section.rows
+    ]
+    chart = section.chart and {**section.chart, "title": "Simulated data"}
+    return replace(section, sentence=f"{SIMULATED} {section.sentence}", rows=rows, chart=chart)

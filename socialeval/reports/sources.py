@@ -1,0 +1,78 @@
+"""Which episodes and sheets a report reads: those that count now, or those of a snapshot."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from django.db.models import Aggregate, QuerySet, TextField
+
+from socialeval.models.episodes import Episode
+from socialeval.models.ratings import Rating, Sheet
+from socialeval.models.snapshots import Snapshot
+from socialeval.models.splits import Split
+from socialeval.models.studies import Study
+
+
+class PackedSheet(NamedTuple):
+    """A sheet's ratings as parallel JSON arrays. A row for each rating is several times slower to fetch."""
+
+    sheet_id: int
+    scales: str
+    seats: str
+    turns: str
+    topics: str
+    values: str
+
+
+class JsonArray(Aggregate):
+    function = "json_group_array"
+    output_field = TextField()
+
+    def as_postgresql(self, compiler: Any, connection: Any) -> Any:
+        return self.as_sql(compiler, connection, template="json_agg(%(expressions)s)::text")
+
+
+@dataclass(frozen=True)
+class Source:
+    study: Study
+    snapshot: Snapshot | None = None
+    # Narrows it to these episodes, for a page that is about one.
+    only: Collection[int] | None = None
+
+    def episodes(self) -> QuerySet[Episode]:
+        episodes = self.snapshot.episodes.all() if self.snapshot else self.study.episodes.countable()
+        return episodes if self.only is None else episodes.filter(id__in=self.only)
+
+    def sheets(self) -> QuerySet[Sheet]:
+        if self.snapshot:
+            return self._frozen(self.snapshot, failed=False)
+        return self._own(Sheet.objects.countable())
+
+    def failed_sheets(self) -> QuerySet[Sheet]:
+        if self.snapshot:
+            return self._frozen(self.snapshot, failed=True)
+        failed = Sheet.objects.of_trusted_raters().filter(status=Sheet.Status.FAILED)
+        return failed.filter(episode__in=self.episodes())
+
+    def packed(self, rubric_id: int) -> Iterator[PackedSheet]:
+        rows: QuerySet[Any, Any]
+        if self.snapshot:
+            rows = self.snapshot.sheets.filter(sheet__rubric_id=rubric_id).values_list(*PackedSheet._fields)
+        else:
+            ratings = Rating.objects.filter(sheet__in=self.sheets().filter(rubric_id=rubric_id))
+            arrays = {name: JsonArray(name.removesuffix("s")) for name in PackedSheet._fields[1:]}
+            rows = ratings.values("sheet_id").annotate(**arrays).values_list(*PackedSheet._fields)
+        return map(PackedSheet._make, rows.iterator())
+
+    def tuning(self) -> frozenset[str] | None:
+        """The scenarios set aside for tuning judges, or None if no split is fixed."""
+        holder = self.snapshot or Split.objects.filter(study=self.study).first()
+        return None if holder is None or holder.tuning is None else frozenset(holder.tuning)
+
+    def _own(self, sheets: QuerySet[Sheet]) -> QuerySet[Sheet]:
+        sheets = sheets.filter(episode__study=self.study)
+        return sheets if self.only is None else sheets.filter(episode_id__in=self.only)
+
+    def _frozen(self, snapshot: Snapshot, *, failed: bool) -> QuerySet[Sheet]:
+        held = Sheet.objects.filter(id__in=snapshot.sheets.filter(failed=failed).values("sheet_id"))
+        return self._own(held).filter(rater__participant__withdrawn_at=None)

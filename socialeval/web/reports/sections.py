@@ -1,0 +1,59 @@
+"""Sections as HTML."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from urllib.parse import urlencode
+
+from django.template.loader import render_to_string
+from django.urls import reverse
+from django.utils.safestring import SafeString, mark_safe
+
+from socialeval.models.studies import Study
+from socialeval.protocols.sections import Section
+from socialeval.reports.render.grid import Grid, grid
+from socialeval.reports.render.pictures import inline_svg
+
+TABLE_FORMATS = {"csv": "CSV", "json": "JSON", "latex": "LaTeX"}
+CHART_FORMATS = {"svg": "SVG", "pdf": "PDF"}
+# A page shows this many rows of a table. Downloads hold them all.
+MOST_ROWS = 500
+
+
+@dataclass(frozen=True)
+class _Shown:
+    section: Section
+    chart: SafeString
+    table: Grid
+    # Addresses by the name of the format.
+    downloads: dict[str, str]
+
+
+def render_sections(
+    sections: Sequence[Section],
+    study: Study | None = None,
+    *,
+    scope: Mapping[str, str] | None = None,
+    filters: Mapping[str, str] | None = None,
+) -> SafeString:
+    """Without `study` nothing links, as suits a player. Links carry `scope`; `filters` turn downloads on."""
+    root = reverse("reports", args=[study.slug]) if study else ""
+
+    def complete(link: str) -> str:
+        if not link or not root:
+            return ""
+        return root + link + (("&" if "?" in link else "?") + urlencode(scope) if scope else "")
+
+    shown = []
+    for section in sections:
+        table = grid(replace(section, rows=section.rows[:MOST_ROWS]))
+        rows = [[replace(cell, link=complete(cell.link)) for cell in row] for row in table.rows]
+        formats = (TABLE_FORMATS if section.rows else {}) | (CHART_FORMATS if section.chart else {})
+        downloads = {
+            name: "?" + urlencode({**filters, "section": section.key, "format": kind})
+            for kind, name in formats.items()
+            if filters is not None
+        }
+        # Safe, since it is serialised from a parsed tree in which the data are only ever text.
+        chart = mark_safe(inline_svg(section.chart, complete) if section.chart else "")
+        shown.append(_Shown(section, chart, replace(table, rows=rows), downloads))
+    return render_to_string("reports/sections.html", {"sections": shown})

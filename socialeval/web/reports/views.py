@@ -1,0 +1,83 @@
+from django.http import Http404, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.utils.http import content_disposition_header
+from django.utils.text import slugify
+
+from socialeval.models.studies import Study
+from socialeval.reports import catalog
+from socialeval.reports.render import output
+from socialeval.web.access import Request, researcher
+from socialeval.web.reports.sections import render_sections
+
+DOWNLOADS = {
+    "csv": ("csv", "text/csv; charset=utf-8"),
+    "json": ("json", "application/json"),
+    "latex": ("tex", "application/x-tex"),
+    "svg": ("svg", "image/svg+xml"),
+    "pdf": ("pdf", "application/pdf"),
+}
+
+
+@researcher
+def index(request: Request, study: Study) -> HttpResponse:
+    played = set(study.episodes.countable().order_by().values_list("protocol", flat=True).distinct())
+    groups: dict[str, list[catalog.Report]] = {catalog.SCORES: []}
+    # A protocol's dashboards follow the general scores, and are offered once it has episodes.
+    for each in sorted(catalog.all_reports().values(), key=lambda report: not report.protocol):
+        if each.group and (not each.protocol or each.protocol in played):
+            groups.setdefault(each.group, []).append(each)
+    return render(request, "reports/index.html", {"groups": groups, "played": played})
+
+
+@researcher
+def report(request: Request, study: Study, name: str) -> HttpResponse:
+    reports = catalog.all_reports()
+    filters = {key: request.GET.get(key, "") for key in request.GET if key not in ("section", "format")}
+    if name not in reports:
+        raise Http404
+    try:
+        built = catalog.build(reports[name], study, filters)
+    except catalog.UnknownSnapshot:
+        raise Http404 from None
+    if "format" in request.GET:
+        return _download(built, name, request.GET.get("section", ""), request.GET.get("format", ""))
+    menus = [menu for menu in (*built.menus, *built.scope) if len(menu.options) > 1]
+    scope = {menu.key: menu.chosen for menu in built.scope if menu.chosen}
+    declared = {menu.key for menu in (*built.menus, *built.scope)}
+    context = {
+        "report": reports[name],
+        "siblings": [each for each in reports.values() if each.group and each.group == reports[name].group],
+        "menus": menus,
+        "kept": {key: value for key, value in filters.items() if key not in declared},
+        "scope": scope,
+        "notices": built.notices,
+        "sections": render_sections(built.sections, study, scope=scope, filters=filters),
+    }
+    return render(request, "reports/report.html", context)
+
+
+def _download(built: catalog.Built, name: str, key: str, kind: str) -> HttpResponse:
+    try:
+        extension, content_type = DOWNLOADS[kind]
+        section = output.pick(built.sections, key) if key else output.main_section(built.sections, name)
+        content = output.as_file(section, kind)
+    except (KeyError, ValueError):
+        raise Http404 from None
+    stem = name if section.key == name else slugify(f"{name}-{section.key}")
+    disposition = content_disposition_header(True, f"{stem}.{extension}") or ""
+    return HttpResponse(content, content_type, headers={"Content-Disposition": disposition})
+
+
+@researcher
+def open_episode(request: Request, study: Study, episode: int) -> HttpResponse:
+    turn = request.GET.get("turn", "")
+    return redirect(
+        reverse("episode", args=[study.slug, episode]) + (f"#turn-{turn}" if turn.isdecimal() else "")
+    )
+
+
+@researcher
+def episode_charts(request: Request, study: Study, episode: int) -> HttpResponse:
+    sections = catalog.episode_sections(get_object_or_404(study.episodes, id=episode))
+    return HttpResponse(render_sections(sections, study))
