@@ -787,6 +787,84 @@ class Migration(migrations.Migration):
                 to="socialeval.sheet",
             ),
         ),
+        migrations.CreateModel(
+            name="Snapshot",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("name", models.CharField(max_length=100)),
+                ("episode_count", models.PositiveIntegerField()),
+                ("sheet_count", models.PositiveIntegerField()),
+                ("tuning", models.JSONField(null=True)),
+                ("methods", models.JSONField()),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("episodes", models.ManyToManyField(related_name="+", to="socialeval.episode")),
+                (
+                    "study",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="snapshots",
+                        to="socialeval.study",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="FrozenSheet",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("failed", models.BooleanField(default=False)),
+                ("scales", models.TextField()),
+                ("seats", models.TextField()),
+                ("turns", models.TextField()),
+                ("topics", models.TextField()),
+                ("values", models.TextField()),
+                (
+                    "sheet",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="socialeval.sheet"
+                    ),
+                ),
+                (
+                    "snapshot",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="sheets",
+                        to="socialeval.snapshot",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Split",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("tuning", models.JSONField()),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "study",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="split",
+                        to="socialeval.study",
+                    ),
+                ),
+            ],
+        ),
         migrations.AddField(
             model_name="run",
             name="study",
@@ -1205,6 +1283,10 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="item",
             constraint=models.UniqueConstraint(fields=("round", "episode"), name="unique_item"),
+        ),
+        migrations.AddConstraint(
+            model_name="snapshot",
+            constraint=models.UniqueConstraint(fields=("study", "name"), name="unique_snapshot"),
         ),
         migrations.AddConstraint(
             model_name="run",
