@@ -71,6 +71,9 @@ class Participant(models.Model):
     user = models.ForeignKey(User, models.SET_NULL, null=True, related_name="participations")
     pseudonym = models.CharField(max_length=40, default=new_pseudonym)
     withdrawn_at = models.DateTimeField(null=True)
+    # For paid workers: when their page last answered, and the researcher's message to them.
+    seen_at = models.DateTimeField(default=timezone.now)
+    notice = models.TextField(blank=True)
 
     class Meta:
         constraints = [

@@ -1,0 +1,1 @@
+"""Paid studies: entry, the lobby, dropouts and pay."""

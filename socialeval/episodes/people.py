@@ -1,0 +1,55 @@
+"""What people can do to a live episode, besides moving."""
+
+from django.db import transaction
+from django.utils import timezone
+
+from socialeval.episodes.broadcast import announce, episode_group, wake_runners
+from socialeval.episodes.moves import load_table, progress_fields
+from socialeval.models.episodes import Episode, Seat
+from socialeval.models.studies import Participant
+
+Status = Episode.Status
+
+# Why an episode was abandoned. These go in its `ending`.
+DROPOUT = "dropout"
+FAULT = "fault"
+REPORTED = "reported"
+STOPPED = "stopped"
+
+
+@transaction.atomic
+def take_seat(seat: Seat, participant: Participant) -> bool:
+    """Seats the participant, and starts the episode if it is now full. False if the seat has gone."""
+    # Locked, so that the last two to arrive can't each find the other's seat empty.
+    episode = Episode.objects.select_for_update().get(id=seat.episode_id)
+    if episode.status != Status.WAITING or episode.seats.filter(participant=participant).exists():
+        return False
+    if not episode.seats.filter(id=seat.id, participant=None).update(participant=participant):
+        return False
+    if not episode.seats.filter(participant=None).exclude(token="").exists():
+        _resume(episode)
+    announce(episode_group(episode.id))
+    return True
+
+
+@transaction.atomic
+def try_again(episode_id: int) -> None:
+    """Asks the model once more for the move that failed."""
+    if episode := Episode.objects.select_for_update().filter(id=episode_id, status=Status.FAILED).first():
+        _resume(episode)
+        announce(episode_group(episode.id))
+
+
+def _resume(episode: Episode) -> None:
+    Episode.objects.filter(id=episode.id).update(**progress_fields(load_table(episode)))
+    wake_runners(live=episode.origin == Episode.Origin.LIVE)
+
+
+def abandon(episode_id: int, cause: str, detail: str) -> bool:
+    """Stops an unfinished episode for good. Its moves are kept, but it stays out of the scores."""
+    unfinished = Episode.objects.filter(id=episode_id).exclude(status__in=[Status.ENDED, Status.ABANDONED])
+    stopped = unfinished.update(
+        status=Status.ABANDONED, ending=cause, error=detail, due_at=None, lease="", ended_at=timezone.now()
+    )
+    announce(episode_group(episode_id))
+    return bool(stopped)

@@ -1,0 +1,70 @@
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from socialeval.episodes import people
+from socialeval.episodes.states import load_state
+from socialeval.models.episodes import Episode
+from socialeval.models.studies import Study
+from socialeval.protocols.registry import get_protocol
+from socialeval.protocols.state import EVERYONE, RATERS
+from socialeval.protocols.views import RESEARCHER, Viewer, view
+from socialeval.web.access import Request, researcher
+from socialeval.web.episodes.filters import EpisodeFilter
+from socialeval.web.episodes.rating_tables import rating_tables
+
+PAGE_SIZE = 50
+
+
+@researcher
+def episodes(request: Request, study: Study) -> HttpResponse:
+    filters = EpisodeFilter(request.GET)
+    ids = filters.apply(study.episodes.all()).order_by("-id").values_list("id", flat=True)
+    # Paging over ids alone lets the database skip rows without reading them.
+    page = Paginator(ids, PAGE_SIZE).get_page(request.GET.get("page"))
+    rows = Episode.objects.filter(id__in=list(page)).defer("setup").prefetch_related("seats").order_by("-id")
+    return render(request, "episodes/list.html", {"filters": filters, "page": page, "episodes": rows})
+
+
+@researcher
+def episode(request: Request, study: Study, episode: int) -> HttpResponse:
+    found = get_object_or_404(study.episodes, id=episode)
+    state = load_state(found)
+    seats = list(found.seats.select_related("participant"))
+    viewers = {
+        "": ("Everything", RESEARCHER),
+        RATERS: ("As raters see it", Viewer.rater((EVERYONE, RATERS))),
+        **{f"seat-{seat.key}": (f"As {seat.name}", Viewer.player(seat.key)) for seat in seats},
+    }
+    chosen = request.GET.get("as", "")
+    chosen = chosen if chosen in viewers else ""
+    context = {
+        "episode": found,
+        "protocol": get_protocol(found.protocol),
+        "seats": seats,
+        "viewers": [(key, label) for key, (label, _) in viewers.items()],
+        "chosen": chosen,
+        "view": view(state, viewers[chosen][1]),
+        "tables": rating_tables(found, view(state, RESEARCHER)),
+        "calls": found.calls.count(),
+    }
+    return render(request, "episodes/episode.html", context)
+
+
+@researcher
+@require_POST
+def change(request: Request, study: Study, episode: int) -> HttpResponse:
+    found = get_object_or_404(study.episodes, id=episode)
+    reason = request.POST.get("reason", "").replace("\0", "").strip()
+    match request.POST.get("do"):
+        case "stop":
+            people.abandon(found.id, people.STOPPED, "A researcher stopped it.")
+        case "try-again":
+            people.try_again(found.id)
+        case "exclude" if not reason:
+            messages.error(request, "Give a reason for leaving the episode out.")
+        case "exclude" | "include":
+            study.episodes.filter(id=found.id).update(excluded_because=reason)
+    return redirect("episode", study.slug, found.id)

@@ -1,0 +1,109 @@
+"""One person's side of a live episode: what they see, and the moves they send."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from django.template.loader import render_to_string
+from django.utils import timezone
+from django.utils.crypto import salted_hmac
+
+from socialeval.episodes.moves import Table, commit_moves, load_table, make_move
+from socialeval.episodes.states import load_events
+from socialeval.models.accounts import User
+from socialeval.models.episodes import Episode, Seat
+from socialeval.models.studies import Participant
+from socialeval.protocols.moves import Cue, Ending
+from socialeval.protocols.views import View, Viewer, view
+from socialeval.web.play.move_form import move_form
+
+_PROGRESS = ("status", "ending", "sequence", "attempts", "due_at", "awaits_person")
+
+
+def find_room(user: User, episode_id: int) -> "Room | None":
+    seats = Seat.objects.select_related("episode__study", "participant")
+    seat = seats.filter(episode_id=episode_id, participant__user=user).first()
+    return Room(seat) if seat else None
+
+
+class Room:
+    def __init__(self, seat: Seat) -> None:
+        assert seat.participant
+        self.seat = seat
+        self.participant = seat.participant
+        self.episode = seat.episode
+        self.table = load_table(seat.episode)
+
+    @property
+    def paid(self) -> bool:
+        """Only paid play has deadlines."""
+        return bool(self.episode.move_seconds)
+
+    def view(self, *, afterwards: bool = False) -> View:
+        return view(self.table.state, Viewer.player(self.seat.key, ended=afterwards))
+
+    @property
+    def cue(self) -> Cue | None:
+        """This seat's cue, if it is its move."""
+        cue = self.table.cue
+        running = self.episode.status == Episode.Status.RUNNING
+        return cue if running and isinstance(cue, Cue) and cue.seat == self.seat.key else None
+
+    @property
+    def ticket(self) -> str:
+        """Names the move that is asked for. The sequence itself would tell how many events are hidden."""
+        place = f"{self.episode.id}:{len(self.table.state.events)}"
+        return salted_hmac("move", place, algorithm="sha256").hexdigest()[:16] if self.cue else ""
+
+    @property
+    def seconds_left(self) -> int:
+        due_at = self.episode.due_at
+        return int((due_at - timezone.now()).total_seconds()) if due_at else 0
+
+    def refresh(self) -> None:
+        known = len(self.table.state.events)
+        self.episode.refresh_from_db(fields=_PROGRESS)
+        if self.episode.sequence > known:
+            state = self.table.state
+            events = (*state.events, *load_events(self.episode, known))
+            self.table = Table(self.episode, self.table.seats, replace(state, events=events))
+
+    def mark_present(self) -> None:
+        if self.paid:
+            Participant.objects.filter(id=self.participant.id).update(seen_at=timezone.now())
+            self.participant.refresh_from_db(fields=["notice"])
+
+    def play(self, frame: Mapping[str, Any]) -> None:
+        """Stores the move, unless it answers an earlier cue, as a second click or a second tab's does."""
+        if frame.get("ticket") != self.ticket:
+            self.refresh()
+        cue = self.cue
+        if cue is None or frame.get("ticket") != self.ticket:
+            return
+        shortcuts = {shortcut.key: shortcut.reply for shortcut in cue.shortcuts}
+        reply = shortcuts.get(str(frame.get("shortcut"))) or move_form(cue.reply).read(frame)
+        pasted = frame.get("pasted")
+        move = make_move(self.table, reply, pasted=min(max(pasted, 0), 10**6) if type(pasted) is int else 0)
+        if commit_moves([move])[0]:
+            self.table = move.after
+        else:
+            self.refresh()
+
+    def parts(self) -> dict[str, str]:
+        """The parts of the page that change, apart from the transcript."""
+        cue, episode = self.cue, self.episode
+        anyones = self.table.cue
+        context = {
+            "room": self,
+            "episode": episode,
+            "cue": cue,
+            "form": move_form(cue.reply) if cue else None,
+            "ending": anyones if isinstance(anyones, Ending) else None,
+            "progress": anyones.progress if isinstance(anyones, Cue) else "",
+            "awaited": self.view().name(anyones.seat) if isinstance(anyones, Cue) else "",
+            # Where the partner's nature is hidden, a struggling model must look like a slow person.
+            "candid": not episode.blind_seconds and not episode.awaits_person,
+        }
+        return {
+            name: render_to_string(f"play/{name}.html", context) for name in ("status", "controls", "clock")
+        }

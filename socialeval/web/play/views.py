@@ -1,0 +1,121 @@
+from django.contrib import messages
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from socialeval.episodes import people
+from socialeval.episodes.casting import create_episode
+from socialeval.library.content import load_library
+from socialeval.models.episodes import Episode, Seat
+from socialeval.models.studies import Membership, Study
+from socialeval.protocols.registry import playable_protocols
+from socialeval.protocols.tasks import NoTasks
+from socialeval.web.access import Request, public, researcher, signed_in, studies_of
+from socialeval.web.accounts.invitations import user_or_guest
+from socialeval.web.play.forms import CastForm, choose_task, tasks_by_scenario
+from socialeval.web.play.move_form import LONGEST_TEXT
+from socialeval.web.play.room import Room, find_room
+from socialeval.web.reports.sections import render_sections
+
+
+@researcher
+def start(request: Request, study: Study) -> HttpResponse:
+    asked = request.POST or request.GET
+    protocols = playable_protocols()
+    protocol = protocols.get(asked.get("protocol", "")) or next(iter(protocols.values()))
+    mine = study.episodes.filter(seats__participant__user=request.user).order_by("-id")
+    context = {"protocols": protocols.values(), "protocol": protocol, "mine": mine.defer("setup")[:8]}
+    try:
+        tasks = tasks_by_scenario(protocol, load_library(study, protocol), protocol.options())
+        if not tasks:
+            raise NoTasks("No scenario in the library can be played.")
+    except NoTasks as why:
+        return render(request, "play/start.html", {**context, "problem": str(why)})
+    task = choose_task(tasks, asked.get("scenario", ""), asked.get("task", ""))
+    form = CastForm(task, request.POST if request.POST.get("task") == task.key else None)
+    if form.is_valid():
+        episode = create_episode(study, protocol, task, form.players(study.participant(request.user)))
+        seated = episode.seats.filter(participant__user=request.user).exists()
+        return redirect("room", episode.id) if seated else redirect("episode", study.slug, episode.id)
+    context |= {
+        "task": task,
+        "form": form,
+        "scenarios": sorted((own[0].setup.title, key) for key, own in tasks.items()),
+        "conditions": {own.condition: own.key for own in [*tasks[task.scenario], task] if own.condition},
+        "shared": [fact for fact in task.setup.facts if not fact.private and not fact.about],
+    }
+    return render(request, "play/start.html", context)
+
+
+@public
+def invitation(request: HttpRequest, token: str) -> HttpResponse:
+    seat = get_object_or_404(Seat.objects.select_related("episode__study"), token=token)
+    episode = seat.episode
+    own = find_room(request.user, episode.id) if request.user.is_authenticated else None
+    if own:
+        if own.seat != seat:
+            messages.warning(
+                request, "That link is for your partner. It has to be opened in another browser."
+            )
+        return redirect("room", episode.id)
+    free = not seat.participant_id and episode.status == Episode.Status.WAITING
+    # Taken by a button, since chat apps open a link to make its preview.
+    if free and request.method == "POST":
+        people.take_seat(seat, episode.study.participant(user_or_guest(request)))
+        return redirect("seat-invitation", token)
+    context = {"free": free, "instructions": playable_protocols()[episode.protocol].instructions}
+    return render(request, "play/invitation.html", context, status=200 if free else 410)
+
+
+def _room(request: Request, episode: int) -> Room:
+    room = find_room(request.user, episode)
+    if room is None:
+        raise Http404
+    return room
+
+
+@signed_in
+def room(request: Request, episode: int) -> HttpResponse:
+    room = _room(request, episode)
+    study = room.episode.study
+    hosts = studies_of(request.user, Membership.Role.RESEARCHER).filter(id=study.id).exists()
+    empty = [seat for seat in room.table.seats.values() if seat.token and not seat.participant_id]
+    context = {
+        "room": room,
+        "study": study,
+        "view": room.view(),
+        "parts": room.parts(),
+        "hosts": hosts,
+        "empty_seats": empty if hosts else [],
+        "longest": LONGEST_TEXT,
+    }
+    return render(request, "play/room.html", context)
+
+
+@signed_in
+def afterwards(request: Request, episode: int) -> HttpResponse:
+    room = _room(request, episode)
+    if room.episode.status != Episode.Status.ENDED:
+        return redirect("room", episode)
+    view = room.view(afterwards=True)
+    sections = render_sections(room.table.protocol.debrief(view))
+    return render(request, "play/afterwards.html", {"room": room, "view": view, "sections": sections})
+
+
+@signed_in
+@require_POST
+def try_again(request: Request, episode: int) -> HttpResponse:
+    people.try_again(_room(request, episode).episode.id)
+    return HttpResponse(status=204)
+
+
+@signed_in
+@require_POST
+def stop(request: Request, episode: int) -> HttpResponse:
+    room = _room(request, episode)
+    if "report" in request.POST:
+        words = request.POST["report"].replace("\0", "")[:LONGEST_TEXT]
+        people.abandon(episode, people.REPORTED, f"{room.participant} reported abuse: {words}")
+    elif not room.paid:
+        people.abandon(episode, people.STOPPED, f"{room.participant} stopped it.")
+    return redirect("room", episode)

@@ -1,0 +1,94 @@
+"""The base of every socket: it sends htmx the parts of a page that have changed."""
+
+import asyncio
+import json
+import time
+from collections import deque
+from typing import Any
+from urllib.parse import urlsplit
+
+from channels.generic.websocket import AsyncWebsocketConsumer
+from django.conf import settings
+
+from socialeval.episodes.broadcast import listen
+
+# More frames than this within the window is not a person at a keyboard.
+FRAMES_ALLOWED = 30
+WINDOW_SECONDS = 10
+
+_PULSE = '<i id="pulse" hidden></i>'
+
+
+class PageConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
+    """Besides being told to look again, it looks on every pulse, so that a lost message only delays.
+
+    The page answers each pulse. That shows presence even in a background tab, whose timers are throttled.
+    """
+
+    # Who may connect. `admit` enforces it.
+    access: str
+    pulse_seconds = 10.0
+
+    async def admit(self) -> str | None:
+        """The group to listen to, or None to refuse the user."""
+        raise NotImplementedError
+
+    async def handle(self, frame: dict[str, Any], *, too_fast: bool) -> None:
+        raise NotImplementedError
+
+    async def look_again(self, message: object = None) -> None:
+        raise NotImplementedError
+
+    async def connect(self) -> None:
+        self._parts: dict[str, str] = {}
+        self._arrivals: deque[float] = deque(maxlen=FRAMES_ALLOWED)
+        self._pulsing: asyncio.Task[None] | None = None
+        allowed = self._same_origin() and self.scope["user"].is_authenticated
+        group = await self.admit() if allowed else None
+        if group is None:
+            await self.close()
+            return
+        self.groups = [group]
+        await listen(group, self.channel_name)
+        await self.accept()
+        self._pulsing = asyncio.create_task(self._pulse())
+
+    async def __call__(self, *args: Any) -> None:
+        try:
+            await super().__call__(*args)
+        finally:
+            if pulsing := getattr(self, "_pulsing", None):
+                pulsing.cancel()
+
+    async def receive(self, text_data: str | None = None, bytes_data: bytes | None = None) -> None:
+        now = time.monotonic()
+        too_fast = len(self._arrivals) == FRAMES_ALLOWED and now - self._arrivals[0] < WINDOW_SECONDS
+        self._arrivals.append(now)
+        try:
+            frame = json.loads(text_data or "")
+        except (ValueError, RecursionError):
+            frame = None
+        if isinstance(frame, dict):
+            await self.handle(frame, too_fast=too_fast)
+        else:
+            await self.close(code=4400)
+
+    async def show(self, parts: dict[str, str], always: str = "") -> None:
+        """Sends `always`, and those of the named parts that differ from what was sent last."""
+        changed = "".join(html for name, html in parts.items() if self._parts.get(name) != html)
+        self._parts |= parts
+        if always or changed:
+            await self.send(always + changed)
+
+    async def _pulse(self) -> None:
+        while True:
+            await asyncio.sleep(self.pulse_seconds)
+            await self.send(_PULSE)
+
+    def _same_origin(self) -> bool:
+        """Browsers send cookies with a socket from any site, so the origin is all that tells them apart."""
+        headers = {name: value.decode("latin-1") for name, value in self.scope["headers"]}
+        origin = headers.get(b"origin", "")
+        return bool(origin) and (
+            origin == settings.PUBLIC_URL or urlsplit(origin).netloc == headers.get(b"host")
+        )

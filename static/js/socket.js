@@ -1,0 +1,55 @@
+// Keeps a page's socket alive: answers pulses, reconnects quickly, and notices a connection that went quiet.
+
+const QUIET_MS = 25000;
+const RETRY_MS = 4000;
+
+export function keepAlive({ onOpen, onFrame }) {
+  const offline = document.getElementById("offline");
+  let wrapper = null;
+  let quiet = null;
+
+  function expectFrames() {
+    clearTimeout(quiet);
+    quiet = setTimeout(() => {
+      offline.hidden = false;
+      wrapper.reconnect();
+    }, QUIET_MS);
+  }
+
+  function opened(socketWrapper) {
+    wrapper = socketWrapper;
+    offline.hidden = true;
+    expectFrames();
+    onOpen();
+  }
+
+  // htmx's own delay grows to a minute, which is most of a worker's grace period.
+  htmx.config.wsReconnectDelay = (tries) => Math.min(500 * 2 ** tries, RETRY_MS) * (0.5 + Math.random() / 2);
+  document.addEventListener("htmx:wsOpen", (event) => opened(event.detail.socketWrapper));
+  document.addEventListener("htmx:wsClose", () => {
+    offline.hidden = false;
+    if (wrapper) expectFrames();
+  });
+  document.addEventListener("htmx:wsAfterMessage", (event) => {
+    offline.hidden = true;
+    expectFrames();
+    if (event.detail.message.includes('id="pulse"')) send({ here: true });
+    else onFrame();
+  });
+
+  // A frame is dropped while the connection is down. Callers send again when it opens.
+  function send(frame) {
+    if (wrapper && offline.hidden) wrapper.send(JSON.stringify(frame));
+  }
+  return send;
+}
+
+export function chime() {
+  const audio = new AudioContext();
+  const tone = new OscillatorNode(audio, { frequency: 660 });
+  const volume = new GainNode(audio, { gain: 0.2 });
+  volume.gain.exponentialRampToValueAtTime(0.001, audio.currentTime + 0.6);
+  tone.connect(volume).connect(audio.destination);
+  tone.start();
+  tone.stop(audio.currentTime + 0.6);
+}
