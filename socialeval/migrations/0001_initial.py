@@ -420,6 +420,8 @@ class Migration(migrations.Migration):
                     models.CharField(default=socialeval.models.studies.new_pseudonym, max_length=40),
                 ),
                 ("withdrawn_at", models.DateTimeField(null=True)),
+                ("seen_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("notice", models.TextField(blank=True)),
                 (
                     "user",
                     models.ForeignKey(
