@@ -1,0 +1,139 @@
+"""Finished dialogues with the seeker's emotion, and the menus that choose among them."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+from socialeval import stats
+from socialeval.protocols.results import HUMANS, EpisodeResult, Results, Score, SeatResult
+from socialeval.protocols.sage.dialogue import NAME, SEEKER, SUPPORTER
+from socialeval.protocols.sage.emotion import FAILS_BELOW, HIGHEST, ROUNDS, trajectory
+from socialeval.protocols.sage.profiles import MODES
+from socialeval.protocols.sage.rubrics import CHANGE, EMOTION
+from socialeval.protocols.sections import Column, Filter, Section, behind_link, choose
+
+Key = TypeVar("Key")
+
+RANGE = (0, HIGHEST)
+PLAYER = Column("player", "Supporter")
+DIALOGUES = Column("n", "Dialogues")
+FINAL = Column("final_emotion", "Final emotion")
+
+
+@dataclass(frozen=True, slots=True)
+class Talk:
+    episode: EpisodeResult
+    supporter: SeatResult
+    seeker: SeatResult
+    # The seeker's change in emotion, by the turn that it appraised.
+    changes: Mapping[int, int]
+    # The emotion at the start, and after each appraised reply.
+    emotions: Sequence[int]
+
+    @property
+    def player(self) -> str:
+        return self.supporter.player
+
+    @property
+    def scenario(self) -> str:
+        return self.episode.scenario
+
+    @property
+    def mode(self) -> str:
+        return self.episode.condition or "support"
+
+    @property
+    def final(self) -> int:
+        return self.emotions[-1]
+
+    @property
+    def succeeded(self) -> bool:
+        return self.final >= HIGHEST
+
+    @property
+    def failed(self) -> bool:
+        return self.final < FAILS_BELOW
+
+
+def scored_talks(results: Results) -> list[Talk]:
+    """The dialogues for which the seeker's every appraisal is on record."""
+    changes: dict[int, dict[int, int]] = defaultdict(dict)
+    for rating in results.ratings(EMOTION.key):
+        if rating.scale == CHANGE and rating.rater_kind in ("simulator", "self") and rating.value is not None:
+            changes[rating.episode][rating.turn] = round(rating.value)
+    talks = []
+    for episode in results.episodes(NAME):
+        own = changes[episode.id]
+        # The seeker opens, so the supporter has the even turns.
+        appraised = range(2, 2 * min(episode.turns // 2, ROUNDS - 1) + 1, 2)
+        if own and sorted(own) == list(appraised):
+            emotions = trajectory(own[turn] for turn in appraised)
+            talks.append(Talk(episode, _seat(episode, SUPPORTER), _seat(episode, SEEKER), own, emotions))
+    return talks
+
+
+def _seat(episode: EpisodeResult, key: str) -> SeatResult:
+    return next(seat for seat in episode.seats if seat.key == key)
+
+
+def leaderboard_scores(results: Results) -> Iterator[Score]:
+    talks = {talk.episode.id: talk for talk in scored_talks(results)}
+    for episode in results.episodes(NAME):
+        seeker, player = _seat(episode, SEEKER), _seat(episode, SUPPORTER).player
+        rater = HUMANS if seeker.kind == "person" else seeker.player
+        talk = talks.get(episode.id)
+        values = (talk.final, float(talk.succeeded), float(talk.failed)) if talk else (None, None, None)
+        for scale, value in zip(("final_emotion", "success", "failure"), values, strict=True):
+            yield Score(episode.id, SUPPORTER, player, rater, scale, value)
+
+
+def grouped(talks: Iterable[Talk], key: Callable[[Talk], Key]) -> dict[Key, list[Talk]]:
+    groups = defaultdict(list)
+    for talk in talks:
+        groups[key(talk)].append(talk)
+    return dict(groups)
+
+
+def by_player(talks: Iterable[Talk]) -> dict[str, list[Talk]]:
+    """The best supporter comes first."""
+    groups = grouped(talks, lambda talk: talk.player).items()
+    return dict(sorted(groups, key=lambda group: (-mean_final(group[1]), group[0])))
+
+
+def mean_final(talks: Sequence[Talk]) -> float:
+    return sum(talk.final for talk in talks) / len(talks)
+
+
+def scenarios(talks: Iterable[Talk]) -> list[str]:
+    return [talk.scenario for talk in talks]
+
+
+def final_emotion(talks: Sequence[Talk]) -> stats.Estimate:
+    return stats.mean([talk.final for talk in talks], scenarios(talks)).within(*RANGE)
+
+
+def behind(talks: Sequence[Talk], **filters: str | float) -> str:
+    """A link to the dialogues with the same supporter, seeker and set as these."""
+    first = talks[0]
+    same = {"player": first.player, "partner": first.seeker.player, "condition": first.episode.condition}
+    return behind_link(protocol=NAME, **same, **filters)
+
+
+def of_one_set(talks: Sequence[Talk], filters: Mapping[str, str]) -> tuple[list[Talk], Filter]:
+    modes = {talk.mode for talk in talks}
+    menu = choose(filters, "set", "Set", {mode: title for mode, title in MODES.items() if mode in modes})
+    return [talk for talk in talks if talk.mode == menu.chosen], menu
+
+
+def comparable(talks: Sequence[Talk], filters: Mapping[str, str]) -> tuple[list[Talk], list[Filter]]:
+    """One set under one seeker, by default the busiest, since each seeker has its own standards."""
+    talks, sets = of_one_set(talks, filters)
+    counts = Counter(talk.seeker.player for talk in talks)
+    seekers = choose(filters, "seeker", "Seeker", {name: name for name, _ in counts.most_common()})
+    return [talk for talk in talks if talk.seeker.player == seekers.chosen], [sets, seekers]
+
+
+def no_dialogues(key: str, title: str) -> list[Section]:
+    advice = "No SAGE dialogue has been scored yet. Start a run, play one yourself, or import a result file."
+    return [Section(key, title, advice)]

@@ -1,0 +1,131 @@
+import random
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+
+from pydantic import Field
+
+from socialeval.formats.episodes import EpisodeRecord
+from socialeval.protocols.content import Library
+from socialeval.protocols.interface import PlayableProtocol
+from socialeval.protocols.moves import Cue, Ending, Outcome, Reply
+from socialeval.protocols.prompts import Message
+from socialeval.protocols.results import Results, Score
+from socialeval.protocols.sage import dialogue, prompting, released, rules
+from socialeval.protocols.sage.dashboards import DASHBOARDS
+from socialeval.protocols.sage.dashboards.curve import curve_sections
+from socialeval.protocols.sage.dashboards.talks import leaderboard_scores
+from socialeval.protocols.sage.dialogue import SEEKER, SUPPORTER
+from socialeval.protocols.sage.drafter import DRAFTER
+from socialeval.protocols.sage.emotion import ROUNDS
+from socialeval.protocols.sage.profiles import MODES, PROFILES, Profile
+from socialeval.protocols.sage.replies import Appraisal, Response, Support
+from socialeval.protocols.sage.rubrics import EMOTION, EMPATHY, RELATIONSHIP
+from socialeval.protocols.sage.stand_in import stand_in_move
+from socialeval.protocols.sage.strategies import STRATEGIES
+from socialeval.protocols.sections import Section
+from socialeval.protocols.state import Event, State
+from socialeval.protocols.tasks import NoTasks, Options, Task
+from socialeval.protocols.views import View
+
+
+class SageOptions(Options):
+    set: str = Field("", title="Set", description="support (the default) or chitchat.")
+
+
+class Sage(PlayableProtocol):
+    name = dialogue.NAME
+    title = "SAGE"
+    summary = (
+        "A help-seeker with a hidden intention talks to a supporter, and the seeker's emotion is the score."
+    )
+    position = 20
+    instructions = (
+        "This is a text chat between a seeker, who has something on their mind, and a supporter. The seeker "
+        f"writes first, and the supporter replies up to {ROUNDS} times. If you are the supporter, answer as "
+        "you naturally would. If you are the seeker, play the person on your card, and say privately after "
+        "each reply how it made you feel."
+    )
+
+    kinds = (PROFILES,)
+    rubrics = (EMOTION, RELATIONSHIP, EMPATHY, STRATEGIES)
+    judged = (RELATIONSHIP.key, EMPATHY.key, STRATEGIES.key)
+    readers = released.READERS
+    downloads = (released.DOWNLOAD,)
+    drafters = (DRAFTER,)
+    dashboards = DASHBOARDS
+    prompts = prompting.PROMPTS
+    options = SageOptions
+
+    def tasks(self, library: Library, options: Options) -> Iterator[Task]:
+        mode = options.set or "support"
+        if mode not in MODES:
+            raise NoTasks(f"SAGE has no set {mode!r}. Choose {' or '.join(MODES)}.")
+        # The released profiles are all for support, and importing them must not take chitchat away.
+        profiles = _of_mode(library, mode) or _of_mode(self.bundled_library(), mode)
+        for profile in _balanced(profiles, options.seed):
+            yield Task(
+                key=profile.id,
+                scenario=profile.id,
+                setup=dialogue.setup_of(profile),
+                parts={SEEKER: "partner", SUPPORTER: "tested"},
+                condition=mode,
+                opening=(dialogue.opening_event(profile),),
+            )
+
+    def cue(self, state: State) -> Cue | Ending:
+        return rules.next_cue(state)
+
+    def apply(self, state: State, cue: Cue, reply: Support | Appraisal | Response) -> Outcome:
+        return rules.outcome_of(state, reply)
+
+    def messages(self, view: View, cue: Cue) -> list[Message]:
+        if cue.reply is Support:
+            return prompting.support_prompt(view)
+        return prompting.appraisal_prompt(view) if cue.reply is Appraisal else prompting.response_prompt(view)
+
+    def stand_in(self, view: View, cue: Cue) -> Reply:
+        return stand_in_move(view, cue)
+
+    def expected_calls(self, task: Task) -> Mapping[str, int]:
+        return {SUPPORTER: ROUNDS, SEEKER: 2 * (ROUNDS - 1)}
+
+    def restore(self, record: EpisodeRecord, library: Library) -> State:
+        profile = library.of(Profile).get(record.scenario)
+        if profile is None:
+            raise ValueError(f"there is no seeker profile {record.scenario!r}. Import the profiles too")
+        if {seat.key for seat in record.seats} != {SEEKER, SUPPORTER}:
+            raise ValueError(f"a SAGE episode's seats have the keys {SEEKER!r} and {SUPPORTER!r}")
+        events: list[Event] = []
+        for turn in record.turns:
+            said = Event(speaker=SEEKER, text=turn.text)
+            events.append(said if turn.speaker == SEEKER else dialogue.support_event(turn.text, events))
+        return State(dialogue.setup_of(profile)).extended(events)
+
+    def scores(self, results: Results) -> Iterable[Score]:
+        return leaderboard_scores(results)
+
+    def episode_sections(self, results: Results, episode: int) -> list[Section]:
+        state = results.states([episode]).get(episode)
+        return curve_sections(state.events) if state else []
+
+    def debrief(self, view: View) -> list[Section]:
+        return curve_sections(view.events)
+
+
+def _of_mode(library: Library, mode: str) -> list[Profile]:
+    return [profile for profile in library.of(Profile).values() if profile.mode == mode]
+
+
+def _balanced(profiles: list[Profile], seed: int) -> list[Profile]:
+    """Shuffled so that every intention comes once before any comes again."""
+    shuffled = sorted(profiles, key=lambda profile: profile.id)
+    random.Random(seed).shuffle(shuffled)
+    seen: Counter[str] = Counter()
+    place = {}
+    for profile in shuffled:
+        place[profile.id] = seen[profile.intention]
+        seen[profile.intention] += 1
+    return sorted(shuffled, key=lambda profile: place[profile.id])
+
+
+PROTOCOL = Sage()
