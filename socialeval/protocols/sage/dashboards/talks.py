@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import TypeVar
 
 from socialeval import stats
@@ -83,9 +84,10 @@ def leaderboard_scores(results: Results) -> Iterator[Score]:
         seeker, player = _seat(episode, SEEKER), _seat(episode, SUPPORTER).player
         rater = HUMANS if seeker.kind == "person" else seeker.player
         talk = talks.get(episode.id)
-        values = (talk.final, float(talk.succeeded), float(talk.failed)) if talk else (None, None, None)
-        for scale, value in zip(("final_emotion", "success", "failure"), values, strict=True):
-            yield Score(episode.id, SUPPORTER, player, rater, scale, value)
+        score = partial(Score, episode.id, SUPPORTER, player, rater)
+        yield score("final_emotion", talk.final if talk else None, bounds=RANGE)
+        yield score("success", float(talk.succeeded) if talk else None, bounds=(0, 1))
+        yield score("failure", float(talk.failed) if talk else None, bounds=(0, 1), lower_is_better=True)
 
 
 def grouped(talks: Iterable[Talk], key: Callable[[Talk], Key]) -> dict[Key, list[Talk]]:
