@@ -111,12 +111,16 @@ def _row(measure: Measure, talks: Sequence[Talk], r: stats.Estimate) -> Row:
     same = {"partner": talks[0].seeker.player, "condition": talks[0].episode.condition}
     link = behind_link(protocol=NAME, rubric=rubric.key, scale=total.key, rater=rater, **same)
     part = "Overall" if total.title == rubric.title else total.title
-    return (
-        {"instrument": rubric.title, "part": part, "rater": rater, "n": len(talks), "players": len(players)}
-        | figure("mean", mean.within(0, 100) if total.percent else mean, link)
-        | figure("pearson", r, link)
-        | figure("players_pearson", over_players)
-    )
+    return {
+        "instrument": rubric.title,
+        "part": part,
+        "rater": rater,
+        "n": len(talks),
+        "players": len(players),
+        **figure("mean", mean.within(0, 100) if total.percent else mean, link),
+        **figure("pearson", r, link),
+        **figure("players_pearson", over_players),
+    }
 
 
 def _plot(measure: Measure, talks: Sequence[Talk], r: stats.Estimate) -> Section:

@@ -101,15 +101,16 @@ def _row(seeker: str, steps: Sequence[Step]) -> Row:
     names = ("the seeker's change", "the annotators' change")
     labels = {"protocol": NAME, "partner": seeker, "rubric": EMOTION.key, "rater": HUMANS}
     link = behind_link(scale=CHANGE, **labels)
-    return (
-        {"seeker": seeker, "n": len(steps)}
-        | figure("same_direction", stats.share(same, clusters), link)
-        | figure("between_annotators", between, link)
-        | figure("pearson", stats.correlation(own, people, clusters, names=names), link)
-        | figure("bias", stats.paired_difference(own, people, clusters), link)
-        | figure("mae", stats.mean(gaps, clusters).within(0, 2 * LARGEST_CHANGE), link)
-        | figure("reasonable", stats.share(reasonable, clusters), behind_link(scale=REASONABLE, **labels))
-    )
+    return {
+        "seeker": seeker,
+        "n": len(steps),
+        **figure("same_direction", stats.share(same, clusters), link),
+        **figure("between_annotators", between, link),
+        **figure("pearson", stats.correlation(own, people, clusters, names=names), link),
+        **figure("bias", stats.paired_difference(own, people, clusters), link),
+        **figure("mae", stats.mean(gaps, clusters).within(0, 2 * LARGEST_CHANGE), link),
+        **figure("reasonable", stats.share(reasonable, clusters), behind_link(scale=REASONABLE, **labels)),
+    }
 
 
 def _sizes(seekers: Mapping[str, Sequence[Step]]) -> Chart | None:

@@ -22,7 +22,7 @@ from socialeval.protocols.sage.dashboards.talks import (
     scenarios,
     scored_talks,
 )
-from socialeval.protocols.sections import Column, Section, figure
+from socialeval.protocols.sections import Column, Row, Section, figure
 
 TITLE = "Rank agreement between seekers"
 Players = Mapping[str, Sequence[Talk]]
@@ -51,7 +51,7 @@ def build(results: Results, filters: Mapping[str, str]) -> list[Section]:
             Column("n", "Supporters"),
             Column("spearman", "Spearman"),
         ],
-        [{"seeker": a, "other": b, "n": rho.n} | figure("spearman", rho) for (a, b), rho in pairs.items()],
+        [{"seeker": a, "other": b, "n": rho.n, **figure("spearman", rho)} for (a, b), rho in pairs.items()],
         notes=[
             "Each supporter's two means are taken over the profiles that it met under both seekers. The "
             "interval resamples supporters."
@@ -77,8 +77,8 @@ def _ranks(seekers: Mapping[str, Players]) -> Section:
         for player, talks in players.items():
             final, link = final_emotion(talks), behind(talks)
             rank = 1 + sum(mean > means[player] for mean in means.values())
-            row = {"seeker": seeker, "rank": rank, "player": player, "n": len(talks)}
-            rows.append(row | figure(FINAL.key, final, link))
+            row: Row = {"seeker": seeker, "rank": rank, "player": player, "n": len(talks)}
+            rows.append({**row, **figure(FINAL.key, final, link)})
             marks.append(charts.Interval(player, final, seeker, link))
     return Section(
         "ranks",

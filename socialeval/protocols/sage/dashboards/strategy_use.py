@@ -19,7 +19,7 @@ from socialeval.protocols.sage.dashboards.talks import (
 )
 from socialeval.protocols.sage.emotion import LARGEST_CHANGE
 from socialeval.protocols.sage.strategies import STRATEGIES
-from socialeval.protocols.sections import Column, Filter, Section, choose, figure
+from socialeval.protocols.sections import Column, Filter, Row, Section, choose, figure
 
 TITLE = "Strategy use"
 # By episode and strategy: the share of raters who saw it, for each turn.
@@ -96,11 +96,18 @@ def _whole(count: float) -> float:
 
 
 def _use(usages: Sequence[Usage], used: Sequence[Usage], menus: list[Filter]) -> Section:
-    rows = [
-        {"group": u.label.group, "strategy": u.label.title, "player": u.player, "n": u.replies}
-        | {"uses": _whole(u.uses), "uses_link": u.link, "appraised": _whole(u.appraised)}
-        | figure("share", u.share, u.link)
-        | figure("change", u.change, u.link)
+    rows: list[Row] = [
+        {
+            "group": u.label.group,
+            "strategy": u.label.title,
+            "player": u.player,
+            "n": u.replies,
+            "uses": _whole(u.uses),
+            "uses_link": u.link,
+            "appraised": _whole(u.appraised),
+            **figure("share", u.share, u.link),
+            **figure("change", u.change, u.link),
+        }
         for u in usages
     ]
     sentence = "No reply was tagged with any strategy."

@@ -18,7 +18,7 @@ from socialeval.protocols.sage.dashboards.talks import (
     scenarios,
     scored_talks,
 )
-from socialeval.protocols.sections import Column, Section, figure
+from socialeval.protocols.sections import Column, Row, Section, figure
 
 TITLE = "Final emotion against tokens"
 
@@ -32,8 +32,8 @@ def build(results: Results, filters: Mapping[str, str]) -> list[Section]:
     for player, own in by_player(counted).items():
         counts = [talk.supporter.tokens or 0 for talk in own]
         tokens, final, link = stats.mean(counts, scenarios(own)), final_emotion(own), behind(own)
-        row = {"player": player, "n": len(own)} | figure(FINAL.key, final, link)
-        rows.append(row | figure("tokens", tokens.within(0, max(counts)), link))
+        row: Row = {"player": player, "n": len(own), **figure(FINAL.key, final, link)}
+        rows.append({**row, **figure("tokens", tokens.within(0, max(counts)), link)})
         x = sum(counts) / len(counts)
         points.append(charts.Point(x, mean_final(own), "", player, link, final.low, final.high))
     notes = ["Tokens are those that the endpoint reported for the supporter, with any hidden reasoning."]

@@ -20,7 +20,7 @@ from socialeval.protocols.sage.dashboards.talks import (
     scored_talks,
 )
 from socialeval.protocols.sage.emotion import ROUNDS, START
-from socialeval.protocols.sections import Column, Filter, Section, choose, episode_link, figure
+from socialeval.protocols.sections import Column, Filter, Row, Section, choose, episode_link, figure
 
 TITLE = "Mean emotion after each reply"
 MOST_DRAWN = 100
@@ -45,8 +45,8 @@ def _means(players: Mapping[str, list[Talk]], menus: list[Filter]) -> Section:
             emotions = [talk.emotions[min(reply, len(talk.changes))] for talk in talks]
             mean = stats.mean(emotions, scenarios(talks)).within(*RANGE)
             going = sum(len(talk.changes) >= reply for talk in talks)
-            row = {"player": player, "reply": reply, "n": len(talks), "appraised": going}
-            rows.append(row | figure("emotion", mean, link))
+            row: Row = {"player": player, "reply": reply, "n": len(talks), "appraised": going}
+            rows.append({**row, **figure("emotion", mean, link)})
             y = sum(emotions) / len(emotions)
             points.append(charts.Point(reply, y, player, f"Reply {reply}", link, mean.low, mean.high))
     ends = ", ".join(f"{mean_final(talks):.2f} with {player}" for player, talks in players.items())
