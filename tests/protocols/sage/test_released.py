@@ -33,7 +33,8 @@ def result(*changes, **replaced):
 
 
 def rows(study, key):
-    return catalog.build(catalog.get_report(key), study, {}).sections[0].rows
+    sections = catalog.build(catalog.get_report(key), study, {}).sections
+    return next((section for section in sections if section.key == key), sections[0]).rows
 
 
 def test_a_result_file_brings_its_profiles_thoughts_and_models(study):
