@@ -2,12 +2,14 @@
 
 import sys
 from collections.abc import Callable
+from contextlib import nullcontext
 from typing import Any
 
 from daphne.server import Server
 from django.conf import settings
 
 from socialeval.web.asgi import application
+from socialeval.worker import embedded
 
 # A move is a few thousand characters. Anything near this is not one.
 MAX_FRAME_BYTES = 256 * 1024
@@ -38,7 +40,8 @@ def serve(host: str, port: int, greet: Callable[[str], None]) -> None:
         websocket_max_message_size=MAX_FRAME_BYTES,
         server_name="socialeval",
     )
-    server.run()
+    with nullcontext() if settings.REDIS_URL else embedded.running():
+        server.run()
     if server.failure:
         raise ValueError(f"{server.failure} Try another --host or --port.")
 

@@ -1,0 +1,80 @@
+from argparse import ArgumentParser, RawDescriptionHelpFormatter
+from textwrap import fill
+from typing import Any
+
+from django.db import transaction
+
+from socialeval.management.base import SocialevalCommand, add_study_argument, positive
+from socialeval.management.following import add_budget_arguments, follow
+from socialeval.models.runs import Run
+from socialeval.models.studies import Study
+from socialeval.protocols.registry import get_playable, playable_protocols
+from socialeval.runs.control import check_run, start_run, stored_run
+from socialeval.runs.estimates import estimate
+from socialeval.runs.options import option_fields, parse_options
+
+
+class Command(SocialevalCommand):
+    help = "Have models play episodes, and judge them. The same command again resumes."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        def many(flag: str, metavar: str, text: str, **more: Any) -> None:
+            parser.add_argument(flag, action="append", default=[], metavar=metavar, help=text, **more)
+
+        parser.add_argument("protocol", help=", ".join(playable_protocols()))
+        add_study_argument(parser)
+        many("--model", "M", "a model under test; repeat for several", required=True)
+        many("--partner", "M", "fills the other seats; each meets every model (default: the model itself)")
+        many("--judge", "M", "rates each episode as it ends")
+        many("--rubric", "KEY", "what the judges fill (default: the protocol's own)")
+        parser.add_argument("--set", metavar="NAME", help="a named selection of tasks")
+        parser.add_argument("--seed", metavar="N", help="orders and samples the tasks (default: 0)")
+        many("--option", "KEY=VALUE", "one of the protocol's options, listed below")
+        parser.add_argument("--limit", type=positive, metavar="N", help="the most episodes")
+        parser.add_argument("--repeats", type=positive, default=1, metavar="N", help="plays of each task")
+        add_budget_arguments(parser)
+        parser.add_argument("--dry-run", action="store_true", help="only show the expected calls and cost")
+        parser.formatter_class = RawDescriptionHelpFormatter
+        parser.epilog = _options_help()
+
+    def handle(self, *args: Any, **given: Any) -> None:
+        with transaction.atomic():  # A mistake leaves no new study or connection behind.
+            wanted = _wanted(given)
+            check_run(wanted)
+        expected = estimate(wanted)
+        for skipped in expected.skipped:
+            self.stderr.write(f"Skipped {skipped.scenario}: {skipped.reason}")
+        if given["dry_run"]:
+            self.stdout.write(expected.sentence)
+            return
+        earlier = stored_run(wanted)
+        self.stderr.write(
+            f"Resuming run {earlier.id}. In all, {expected.sentence}" if earlier else expected.sentence
+        )
+        follow(start_run(wanted))
+
+
+def _wanted(given: dict[str, Any]) -> Run:
+    protocol = get_playable(given["protocol"])
+    settings = [f"{name}={given[name]}" for name in ("set", "seed") if given[name] is not None]
+    return Run(
+        study=Study.objects.named(given["study"]),
+        protocol=protocol.name,
+        tested=list(dict.fromkeys(given["model"])),
+        partners=list(dict.fromkeys(given["partner"])),
+        judges=list(dict.fromkeys(given["judge"])),
+        rubrics=list(dict.fromkeys(given["rubric"])),
+        options=parse_options(protocol, [*given["option"], *settings]).model_dump(mode="json"),
+        **{name: given[name] for name in ("limit", "repeats", "concurrency", "cap")},
+    )
+
+
+def _options_help() -> str:
+    lines = []
+    for protocol in playable_protocols().values():
+        lines.append(f"\noptions of {protocol.name}:")
+        for option in option_fields(protocol):
+            choices = f" One of {', '.join(option.choices)}." if option.choices else ""
+            text = f"{option.key}={option.default_text}: {option.description or option.title + '.'}{choices}"
+            lines.append(fill(text, 100, initial_indent="  ", subsequent_indent="      "))
+    return "\n".join(lines).replace("%", "%%")

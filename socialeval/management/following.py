@@ -1,0 +1,130 @@
+"""Working on a run in the foreground, with its progress on standard error."""
+
+import signal
+import sys
+import threading
+import time
+from argparse import ArgumentParser
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from django.core.management.base import CommandError
+from django.template.defaultfilters import pluralize
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
+
+from socialeval.management.base import positive
+from socialeval.models.runs import DEFAULT_CONCURRENCY, Run
+from socialeval.runs.control import pause
+from socialeval.runs.progress import Tally, causes_of, cost_of, progress_of
+
+AGAIN = "The same command goes on from here."
+# A log gets a line this often, where a terminal gets a bar.
+LOG_SECONDS = 15
+OUTAGE_SECONDS = 30
+
+
+def add_budget_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--concurrency",
+        type=positive,
+        default=DEFAULT_CONCURRENCY,
+        metavar="N",
+        help=f"calls in flight (default: {DEFAULT_CONCURRENCY})",
+    )
+    parser.add_argument("--cap", type=float, metavar="USD", help="pause once this much is spent in all")
+
+
+def follow(run: Run) -> None:
+    """Returns when the run is over, and raises CommandError unless all of it succeeded."""
+    # The openai SDK is slow to load, and `--help` imports every command.
+    from socialeval.worker.runner import Runner
+
+    runner = Runner(live=False, only=run, capacity=run.concurrency)
+    interrupted = threading.Event()
+
+    def interrupt(*received: object) -> None:
+        interrupted.set()
+        runner.stop()
+
+    with _on_interrupt(interrupt), _display(run) as show:
+
+        def go_on(idle: bool) -> bool:
+            show()
+            return not idle or Run.objects.active().filter(id=run.id).exists()
+
+        runner.run(go_on, patience=OUTAGE_SECONDS)
+    if interrupted.is_set():
+        # Otherwise the next server to start would go on spending unasked.
+        pause(run, "Interrupted on the command line.")
+    _conclude(run, interrupted=interrupted.is_set())
+
+
+def _conclude(run: Run, *, interrupted: bool) -> None:
+    if not Run.objects.filter(id=run.id).exists():
+        raise CommandError("The run was deleted.")
+    run.refresh_from_db()
+    progress = progress_of(run)
+    print(_summary(run))
+    for cause in causes_of(run):
+        print(f"{cause.count} {cause.what}{pluralize(cause.count)} failed. {cause.reason}", file=sys.stderr)
+    if run.paused_because:
+        reason = run.paused_because.rstrip(".")
+        raise CommandError(f"The run is paused. {reason}. {AGAIN}", returncode=130 if interrupted else 1)
+    if progress.failed:
+        raise CommandError(f"{progress.failed} failed. The same command tries them again.")
+
+
+def _summary(run: Run) -> str:
+    def counted(tally: Tally, done: str) -> str:
+        return f"{tally.done:,} of {tally.total:,} {done}" + (
+            f", {tally.failed:,} failed" if tally.failed else ""
+        )
+
+    progress = progress_of(run)
+    parts = [counted(progress.episodes, "episodes ended")] if run.protocol else []
+    if run.judges:
+        parts.append(counted(progress.sheets, "sheets judged"))
+    return f"Run {run.id}: {'; '.join([*parts, progress.spending])}."
+
+
+@contextmanager
+def _on_interrupt(handler: Callable[..., None]) -> Iterator[None]:
+    """A KeyboardInterrupt could strike in the middle of a commit. A handler lets that finish."""
+    signals = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
+    previous = {number: signal.signal(number, handler) for number in signals}
+    try:
+        yield
+    finally:
+        for number, before in previous.items():
+            signal.signal(number, before)
+
+
+@contextmanager
+def _display(run: Run) -> Iterator[Callable[[], None]]:
+    console = Console(stderr=True)
+    columns = [TextColumn("{task.description}"), BarColumn(20), MofNCompleteColumn(), TimeRemainingColumn()]
+    note = TextColumn("{task.fields[note]}", markup=False)
+    bars = Progress(*columns, note, console=console, transient=True, disable=not console.is_terminal)
+    episodes = bars.add_task("Episodes", note="", visible=bool(run.protocol))
+    sheets = bars.add_task("Judging", note="", visible=bool(run.judges))
+    shown_at = time.monotonic()
+
+    def show() -> None:
+        nonlocal shown_at
+        if time.monotonic() - shown_at < (1 if console.is_terminal else LOG_SECONDS):
+            return
+        shown_at = time.monotonic()
+        if not (current := Run.objects.filter(id=run.id).first()):
+            return
+        if not console.is_terminal:
+            print(_summary(current), file=sys.stderr)
+            return
+        progress = progress_of(current)
+        for bar, tally in ((episodes, progress.episodes), (sheets, progress.sheets)):
+            failed = f"{tally.failed:,} failed" if tally.failed else ""
+            spent = cost_of(current) if bar == (episodes if run.protocol else sheets) else ""
+            bars.update(bar, completed=tally.settled, total=tally.total, note=f"{spent} {failed}")
+
+    with bars:
+        yield show

@@ -1,0 +1,138 @@
+"""Starting, pausing and resuming runs."""
+
+import math
+from collections.abc import Sequence
+
+from django.db import transaction
+from django.db.models import Exists, OuterRef
+from django.utils import timezone
+
+from socialeval.digests import digest
+from socialeval.episodes.broadcast import wake_runners
+from socialeval.models.calls import ModelCall
+from socialeval.models.episodes import STAND_IN, Episode
+from socialeval.models.ratings import Sheet
+from socialeval.models.runs import DEFAULT_CONCURRENCY, Run
+from socialeval.models.studies import Study
+from socialeval.protocols.tasks import NoTasks
+from socialeval.runs.connections import find_connection
+from socialeval.runs.judges import judges_of, rubrics_of
+from socialeval.runs.planning import Plan, retry_failed
+from socialeval.runs.progress import dollars
+
+# What may differ when a run is asked for again without making it another run.
+_ADJUSTABLE = ("judges", "rubrics", "limit", "repeats", "concurrency", "cap")
+
+
+def check_run(wanted: Run) -> None:
+    """Raises ValueError for an unsaved run that could not be started."""
+    plan = Plan(wanted)
+    if next(iter(plan), None) is None:
+        reasons = "".join(f" {skip.scenario}: {skip.reason}" for skip in list(plan.skipped)[:3])
+        raise NoTasks(f"The study's library gives no {plan.protocol.title} task with these options.{reasons}")
+    rubrics_of(wanted)
+    _check_models(wanted)
+
+
+def stored_run(wanted: Run) -> Run | None:
+    """The run that starting this unsaved one would resume."""
+    return wanted.study.runs.filter(key=_key(wanted)).first()
+
+
+@transaction.atomic
+def start_run(wanted: Run) -> Run:
+    """Starts an unsaved run, or resumes the one that plays the same, retrying whatever failed in it."""
+    check_run(wanted)
+    run, created = wanted.study.runs.update_or_create(
+        key=_key(wanted),
+        defaults={
+            **{name: getattr(wanted, name) for name in ("protocol", "tested", "partners", *_ADJUSTABLE)},
+            "options": wanted.options,
+            "due_at": timezone.now(),
+            "lease": "",
+        },
+    )
+    if not created:
+        _drop_surplus(run)
+        _drop_former_judges(run)
+    resume(run, retry=True)
+    return run
+
+
+@transaction.atomic
+def judging_run(
+    study: Study, judges: Sequence[str], *, concurrency: int = DEFAULT_CONCURRENCY, cap: float | None = None
+) -> Run:
+    """The run for these judges' sheets. Queue them in the same transaction, or it ends at once."""
+    defaults = {"judges": list(judges), "concurrency": concurrency, "cap": cap}
+    run, _ = study.runs.update_or_create(key=digest(sorted(judges)), defaults=defaults)
+    resume(run, retry=True)
+    return run
+
+
+def pause(run: Run, reason: str) -> None:
+    """Calls in flight are finished and stored. No new one is made."""
+    Run.objects.active().filter(id=run.id).update(paused_because=reason)
+
+
+def pause_if_spent(run: Run) -> None:
+    if run.cap is not None and run.cost >= run.cap and run.is_active:
+        run.paused_because = f"The spending cap of {dollars(run.cap)} is reached. Raise it to go on."
+        pause(run, run.paused_because)
+
+
+@transaction.atomic
+def resume(run: Run, *, retry: bool = False) -> None:
+    """Also stores the run's cap and concurrency. A run whose cap is spent pauses again at once."""
+    _check_models(run)
+    if retry:
+        retry_failed(run.episodes.all(), run.sheets.all())
+    run.paused_because, run.finished_at = "", None
+    run.save(update_fields=["paused_because", "finished_at", "cap", "concurrency"])
+    wake_runners(live=False)
+
+
+def _key(run: Run) -> str:
+    options = Plan(run).options.model_dump(mode="json", exclude_defaults=True)
+    # Partners that are just the models themselves, spelt out, make no other run.
+    partners = [] if len(run.tested) == 1 and run.partners == run.tested else run.partners
+    return digest([run.protocol, sorted(run.tested), sorted(partners), options])
+
+
+def _check_models(run: Run) -> None:
+    if STAND_IN in run.judges:
+        raise ValueError("The stand-in is not a model, and can't judge.")
+    names = dict.fromkeys(name for name in (*run.tested, *run.partners, *run.judges) if name != STAND_IN)
+    unpriced = [name for name in names if not find_connection(name).priced]
+    if run.cap is None:
+        return
+    if not (math.isfinite(run.cap) and run.cap > 0):
+        raise ValueError("A spending cap is a number of US dollars above 0.")
+    if unpriced:
+        raise ValueError(
+            f"A spending cap needs prices, and there are none for {', '.join(unpriced)}. "
+            "Set them on the Models page or with `socialeval model add`."
+        )
+
+
+def _drop_former_judges(run: Run) -> None:
+    """A judge that is no longer asked for must not hold the run up. What it did stays in the study."""
+    former = run.sheets.all()
+    for judge in judges_of(run):
+        former = former.exclude(rater=judge.rater, rubric=judge.rubric)
+    former.filter(status=Sheet.Status.OPEN).delete()
+    former.update(run=None)
+
+
+def _drop_surplus(run: Run) -> None:
+    """A lower limit or fewer repeats than before withdraws the episodes that haven't begun."""
+    own = run.episodes.filter(accompanied=None)
+    called = Exists(ModelCall.objects.filter(episode=OuterRef("id")))
+    untouched = Episode.objects.filter(~called, run=run, status=Episode.Status.RUNNING, practice=False)
+    surplus = untouched.filter(repeat__gt=run.repeats)
+    if run.limit and (first_over := own.order_by("id").values_list("id", flat=True)[run.limit :].first()):
+        surplus |= untouched.filter(id__gte=first_over)
+    surplus = surplus.filter(accompanied=None)
+    companions = set(surplus.exclude(companion=None).values_list("companion", flat=True))
+    surplus.delete()
+    untouched.filter(id__in=companions, accompanied=None).delete()

@@ -1,0 +1,94 @@
+"""Which episodes a run consists of, and making them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+
+from socialeval.digests import digest
+from socialeval.episodes.casting import Player, cast, create_episode
+from socialeval.library.content import load_library
+from socialeval.models.episodes import Episode
+from socialeval.models.ratings import Sheet
+from socialeval.models.runs import Run
+from socialeval.protocols.registry import get_playable
+from socialeval.protocols.tasks import Skipped, Task
+from socialeval.ratings.judging import queue_judging
+from socialeval.runs.judges import judges_of
+
+
+@dataclass(frozen=True, slots=True)
+class Planned:
+    task: Task
+    players: dict[str, Player]
+    repeat: int
+
+
+class Plan:
+    """A run's episodes in order, worked out as they are asked for. The run need not be stored."""
+
+    def __init__(self, run: Run) -> None:
+        self.run = run
+        self.protocol = get_playable(run.protocol)
+        self.skipped: dict[Skipped, None] = {}
+        self._library = load_library(run.study, self.protocol)
+        self.options = self.protocol.options.model_validate(run.options)
+
+    def __iter__(self) -> Iterator[Planned]:
+        return islice(self._all(), self.run.limit)
+
+    def _all(self) -> Iterator[Planned]:
+        """Pairings vary fastest and repeats slowest, so that a limit leaves every model the same tasks."""
+        for repeat in range(1, self.run.repeats + 1):
+            for task in self.protocol.tasks(self._library, self.options):
+                if isinstance(task, Skipped):
+                    self.skipped[task] = None
+                    continue
+                partners = self.run.partners if "partner" in task.parts.values() else []
+                for tested in self.run.tested:
+                    for partner in partners or [tested]:
+                        yield Planned(
+                            task, cast(task, Player.machine(tested), Player.machine(partner)), repeat
+                        )
+
+    def make(self, planned: Sequence[Planned]) -> None:
+        """Creates those of these episodes that don't exist yet, and has the ended ones judged."""
+        run, by_key = self.run, {self._key(one): one for one in planned}
+        stored = set(run.study.episodes.filter(key__in=by_key).values_list("key", flat=True))
+        for key, one in by_key.items():
+            if key not in stored:
+                create_episode(
+                    run.study, self.protocol, one.task, one.players, key=key, run=run, repeat=one.repeat
+                )
+        episodes = list(run.study.episodes.filter(key__in=by_key).select_related("companion"))
+        companions = {episode.companion for episode in episodes if episode.companion}
+        if ended := [e for e in (*episodes, *companions) if e.status == Episode.Status.ENDED]:
+            queue_judging(ended, judges_of(run), run)
+        if companions:
+            self._take_over([companion.id for companion in companions])
+
+    def _key(self, planned: Planned) -> str:
+        task, players = planned.task, {seat: player.name for seat, player in planned.players.items()}
+        # With the setup in it, an edited scenario is played afresh instead of passing for done.
+        setup = task.setup.model_dump(mode="json", exclude_defaults=True)
+        return digest([self.run.key, task.key, setup, players, planned.repeat])[:16]
+
+    def _take_over(self, companions: list[int]) -> None:
+        """A shared companion that another run left unfinished would leave this one's results without it."""
+        elsewhere = ~Q(run=self.run) | Q(run=None)
+        episodes = Episode.objects.filter(elsewhere, id__in=companions)
+        sheets = Sheet.objects.filter(
+            elsewhere, episode__in=companions, rater__connection__name__in=self.run.judges
+        )
+        retry_failed(episodes, sheets)
+        for unfinished in (episodes, sheets):
+            unfinished.filter(due_at__isnull=False).update(run=self.run)
+
+
+def retry_failed(episodes: QuerySet[Episode], sheets: QuerySet[Sheet]) -> None:
+    """An episode goes on from its last stored move."""
+    again = {"due_at": timezone.now(), "lease": "", "error": ""}
+    episodes.filter(status=Episode.Status.FAILED).update(status=Episode.Status.RUNNING, attempts=0, **again)
+    sheets.filter(status=Sheet.Status.FAILED).update(status=Sheet.Status.OPEN, **again)

@@ -1,0 +1,1 @@
+"""The runner: one loop that has models play, judge and draft, wherever it is hosted."""

@@ -1,0 +1,88 @@
+"""Taking due work by lease, so that any number of runners can share a database."""
+
+from collections.abc import Collection
+from typing import Any
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from socialeval.models.runs import Run
+from socialeval.runs.control import pause_if_spent
+from socialeval.worker.jobs import Bench, Job
+from socialeval.worker.judging import JudgeJob
+from socialeval.worker.ledger import lease_end
+from socialeval.worker.planning import PlanJob
+from socialeval.worker.playing import PlayJob
+
+# In the order in which one leads to the next.
+KINDS: tuple[type[Job[Any]], ...] = (PlanJob, PlayJob, JudgeJob)
+# Sheets go before further episodes, so that each is judged as it ends.
+_BY_URGENCY = sorted(KINDS, key=lambda kind: kind is PlayJob)
+# Batch jobs outside any run, such as drafts and the judging of live episodes, in one runner at once.
+LOOSE_JOBS = 16
+
+
+def claim(bench: Bench, held: Collection[Job[Any]], room: int, only: Run | None) -> list[Job[Any]]:
+    """Up to `room` further jobs, of one run or of any."""
+    if bench.live:
+        return _take(bench, held, room, None)
+    jobs: list[Job[Any]] = []
+    if only is None:
+        jobs += _take(bench, held, min(room, LOOSE_JOBS - sum(job.run is None for job in held)), None)
+    runs = [only.id] if only else Run.objects.active().order_by("id").values_list("id", flat=True)
+    for run_id in runs:
+        jobs += _take_for_run(bench, held, room - len(jobs), run_id)
+    return jobs
+
+
+@transaction.atomic
+def _take_for_run(bench: Bench, held: Collection[Job[Any]], room: int, run_id: int) -> list[Job[Any]]:
+    # The lock makes counting and claiming one step, so that the run's concurrency holds across runners.
+    run = Run.objects.active().select_for_update(no_key=True).filter(id=run_id).defer("skipped").first()
+    if run is None:
+        return []
+    queues = [queue for kind in KINDS if (queue := kind.queue(run, live=False)) is not None]
+    # A row's `due_at` lies ahead only while it is leased.
+    busy = sum(queue.filter(due_at__gt=timezone.now()).count() for queue in queues)
+    if not busy and not any(queue.filter(due_at__isnull=False).exists() for queue in queues):
+        run.finished_at = timezone.now()
+        run.save(update_fields=["finished_at"])
+        return []
+    pause_if_spent(run)
+    return _take(bench, held, min(room, run.concurrency - busy), run) if run.is_active else []
+
+
+def _take(bench: Bench, held: Collection[Job[Any]], room: int, run: Run | None) -> list[Job[Any]]:
+    jobs: list[Job[Any]] = []
+    for kind in _BY_URGENCY:
+        if len(jobs) >= room or (queue := kind.queue(run, live=bench.live)) is None:
+            continue
+        due = queue.filter(due_at__lte=timezone.now())
+        mine = {job.row.pk for job in held if type(job) is kind}
+        first = due.order_by("due_at").values_list("id", flat=True)[: room - len(jobs)]
+        # The update repeats the condition, since another runner may have come between.
+        if (ids := set(first) - mine) and due.filter(id__in=ids).update(
+            lease=bench.lease, due_at=lease_end()
+        ):
+            rows = kind.model._default_manager.filter(id__in=ids, lease=bench.lease)
+            jobs += [kind(row, run, bench) for row in rows]
+    return jobs
+
+
+def renew(bench: Bench, held: Collection[Job[Any]]) -> None:
+    for rows in _rows(bench, held):
+        rows.update(due_at=lease_end())
+
+
+def release(bench: Bench, held: Collection[Job[Any]]) -> None:
+    for rows in _rows(bench, held):
+        rows.update(lease="", due_at=timezone.now())
+
+
+def _rows(bench: Bench, held: Collection[Job[Any]]) -> list[QuerySet[Any]]:
+    return [
+        kind.model._default_manager.filter(id__in=ids, lease=bench.lease, due_at__isnull=False)
+        for kind in KINDS
+        if (ids := [job.row.pk for job in held if type(job) is kind])
+    ]

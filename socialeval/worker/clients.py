@@ -1,0 +1,83 @@
+"""A runner's clients, one for each connection, and the rate limits that all runners share."""
+
+import asyncio
+import time
+from dataclasses import asdict, dataclass
+from functools import partial
+
+from django.db import transaction
+
+from socialeval.llm import Dialect
+from socialeval.llm.client import Client
+from socialeval.models.connections import Connection
+from socialeval.runs.connections import endpoint_of, find_connection
+from socialeval.worker.store import Store
+
+# How long a connection's row is trusted before it is read again.
+FRESH_SECONDS = 0.5
+
+
+@dataclass
+class Line:
+    """An open line to one model."""
+
+    connection: Connection
+    client: Client
+    read_at: float
+    # When it last gave any reply at all. 0 is never.
+    answered_at: float = 0
+
+
+class Lines:
+    def __init__(self, store: Store, *, live: bool) -> None:
+        self._store, self._live = store, live
+        self._lines: dict[str, Line] = {}
+        self._clients: list[Client] = []
+        self._opening = asyncio.Lock()
+
+    async def open(self, name: str) -> Line:
+        """Raises ValueError if there is no such model, or its key is not set."""
+        async with self._opening:
+            line = self._lines.get(name)
+            if line and time.monotonic() - line.read_at < FRESH_SECONDS:
+                return line
+            connection = await self._store.run(partial(find_connection, name))
+            endpoint = endpoint_of(connection)
+            if not line or line.client.endpoint != endpoint:
+                client = Client(endpoint, Dialect(**connection.dialect), partial(self._pace, name))
+                self._clients.append(client)
+                line = self._lines[name] = Line(connection, client, 0)
+            line.connection, line.read_at = connection, time.monotonic()
+            return line
+
+    async def note_answer(self, line: Line) -> None:
+        """Keeps a dialect once it has worked, so that no later run has to learn it again."""
+        line.answered_at = time.monotonic()
+        if line.client.dialect != Dialect(**line.connection.dialect):
+            line.connection.dialect = asdict(line.client.dialect)
+            rows = Connection.objects.filter(id=line.connection.id)
+            await self._store.run(partial(rows.update, dialect=line.connection.dialect))
+
+    async def close(self) -> None:
+        for client in self._clients:
+            await client.close()
+
+    async def _pace(self, name: str) -> None:
+        connection = self._lines[name].connection
+        if connection.requests_per_minute:
+            turn = await self._store.run(partial(reserve_request, connection.id, live=self._live))
+            await asyncio.sleep(turn - time.time())
+
+
+@transaction.atomic
+def reserve_request(connection_id: int, *, live: bool) -> float:
+    """When the next request may be sent. A person's goes ahead of a batch's queue, and lengthens it."""
+    connection = Connection.objects.select_for_update(no_key=True).get(id=connection_id)
+    now = time.time()
+    gap = 60 / connection.requests_per_minute if connection.requests_per_minute else 0
+    turn = max(now, connection.next_live_at if live else connection.next_batch_at)
+    connection.next_batch_at = max(now, connection.next_batch_at) + gap
+    if live:
+        connection.next_live_at = turn + gap
+    connection.save(update_fields=["next_batch_at", "next_live_at"])
+    return turn

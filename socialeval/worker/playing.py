@@ -1,0 +1,79 @@
+"""Making the moves of an episode's models and stand-ins."""
+
+from collections.abc import Callable
+from typing import Any
+
+from django.db.models import QuerySet
+
+from socialeval.episodes.broadcast import announce, episode_group
+from socialeval.episodes.moves import Table, load_table, make_move
+from socialeval.models.episodes import STAND_IN, Episode
+from socialeval.models.runs import Run
+from socialeval.protocols.interface import PlayableProtocol
+from socialeval.protocols.moves import Cue, Reply
+from socialeval.protocols.state import State
+from socialeval.protocols.views import Viewer, view
+from socialeval.runs.calls import CallLog, requests_of
+from socialeval.worker.jobs import RELEASED, Job
+
+
+async def ask_for_move(
+    job: Job[Any],
+    player: str,
+    protocol: PlayableProtocol,
+    state: State,
+    cue: Cue,
+    accept: Callable[[Reply], object],
+) -> None:
+    """Hands the player's reply to `accept`, which raises InvalidMove to have a model asked again."""
+    seen = view(state, Viewer.player(cue.seat))
+    if player == STAND_IN:
+        accept(protocol.stand_in(seen, cue))
+    else:
+        messages = protocol.messages(seen, cue)
+        await job.ask(
+            player, cue.kind, messages, cue.reply, temperature=cue.temperature, accept=accept, seat=cue.seat
+        )
+
+
+class PlayJob(Job[Episode]):
+    model = Episode
+
+    @classmethod
+    def queue(cls, run: Run | None, *, live: bool) -> QuerySet[Episode]:
+        origin = Episode.Origin.LIVE if live else Episode.Origin.BATCH
+        return Episode.objects.filter(run=run, origin=origin, awaits_person=False)
+
+    def held(self) -> QuerySet[Episode]:
+        return super().held().filter(status=Episode.Status.RUNNING)
+
+    async def work(self) -> None:
+        table = await self.bench.store.run(self._load)
+        # A commit gives up the lease when the episode ends or a person is next.
+        while self.row.lease and isinstance(table.cue, Cue):
+            table = await self._move(table, table.cue)
+
+    def _load(self) -> Table:
+        self.log = CallLog(study_id=self.row.study_id, episode_id=self.row.id)
+        self.log.remember(requests_of(self.row.calls.filter(sheet=None).order_by("id")))
+        return load_table(self.row)
+
+    async def _move(self, table: Table, cue: Cue) -> Table:
+        made = []
+
+        def accept(reply: Reply) -> None:
+            made.append(make_move(table, reply, lease=self.bench.lease))
+
+        await ask_for_move(self, table.seats[cue.seat].player, table.protocol, table.state, cue, accept)
+        await self.write(move=made[0])
+        return made[0].after
+
+    async def setback(self, reason: str, tries: int) -> None:
+        await self.write(then=self._announce, error=reason, attempts=tries)
+
+    async def fail(self, reason: str) -> None:
+        await self.write(then=self._announce, **RELEASED, status=Episode.Status.FAILED, error=reason)
+
+    def _announce(self) -> None:
+        if self.bench.live:
+            announce(episode_group(self.row.id))
