@@ -64,5 +64,9 @@ class Run(models.Model):
         constraints = [models.UniqueConstraint(fields=["study", "key"], name="unique_run")]
 
     @property
+    def is_spent(self) -> bool:
+        return self.cap is not None and self.cost >= self.cap
+
+    @property
     def is_active(self) -> bool:
         return not (self.finished_at or self.paused_because)

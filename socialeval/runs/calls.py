@@ -8,6 +8,7 @@ from typing import Any
 from socialeval.llm import Attempt
 from socialeval.models.calls import ModelCall
 from socialeval.models.connections import Connection
+from socialeval.models.episodes import Episode
 
 CHARACTERS_PER_TOKEN = 4
 
@@ -63,6 +64,12 @@ class CallLog:
     def __init__(self, **owner: Any) -> None:
         self._owner = owner
         self._latest: dict[tuple[str, str | None], Request] = {}
+
+    def still_wanted(self) -> bool:
+        episodes = Episode.objects.filter(id=self._owner.get("episode_id"), excluded_because="")
+        if "sheet_id" in self._owner:
+            episodes = episodes.filter(sheets=self._owner["sheet_id"])
+        return episodes.exists()
 
     def remember(self, requests: Iterable[Request]) -> None:
         for request in requests:

@@ -18,7 +18,6 @@ from socialeval.protocols.tasks import NoTasks
 from socialeval.runs.connections import find_connection
 from socialeval.runs.judges import judges_of, rubrics_of
 from socialeval.runs.planning import Plan, retry_failed
-from socialeval.runs.progress import dollars
 
 # What may differ when a run is asked for again without making it another run.
 _ADJUSTABLE = ("judges", "rubrics", "limit", "repeats", "concurrency", "cap")
@@ -73,12 +72,6 @@ def judging_run(
 def pause(run: Run, reason: str) -> None:
     """Calls in flight are finished and stored. No new one is made."""
     Run.objects.active().filter(id=run.id).update(paused_because=reason)
-
-
-def pause_if_spent(run: Run) -> None:
-    if run.cap is not None and run.cost >= run.cap and run.is_active:
-        run.paused_because = f"The spending cap of {dollars(run.cap)} is reached. Raise it to go on."
-        pause(run, run.paused_because)
 
 
 @transaction.atomic

@@ -58,7 +58,7 @@ def progress_of(run: Run) -> Progress:
 
 
 def _tally(rows: QuerySet[Any], done: str) -> Tally:
-    counts = Counter(dict(rows.order_by().values_list("status").annotate(Count("*"))))
+    counts = Counter(dict(rows.order_by().values_list("status").annotate(n=Count("*"))))
     return Tally(counts[done], counts["failed"], counts.total())
 
 

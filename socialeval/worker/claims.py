@@ -1,6 +1,6 @@
 """Taking due work by lease, so that any number of runners can share a database."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import Any
 
 from django.db import transaction
@@ -8,7 +8,8 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from socialeval.models.runs import Run
-from socialeval.runs.control import pause_if_spent
+from socialeval.runs.control import pause
+from socialeval.runs.progress import dollars
 from socialeval.worker.jobs import Bench, Job
 from socialeval.worker.judging import JudgeJob
 from socialeval.worker.ledger import lease_end
@@ -49,13 +50,24 @@ def _take_for_run(bench: Bench, held: Collection[Job[Any]], room: int, run_id: i
         run.finished_at = timezone.now()
         run.save(update_fields=["finished_at"])
         return []
-    pause_if_spent(run)
-    return _take(bench, held, min(room, run.concurrency - busy), run) if run.is_active else []
+    if not run.is_spent:
+        return _take(bench, held, min(room, run.concurrency - busy), run)
+    if run.due_at:  # Planning is free, and may find that nothing is left to do.
+        return _take(bench, held, room, run, [PlanJob])
+    if not busy:
+        pause(run, f"The spending cap of {dollars(run.cap or 0)} is reached, and must be raised.")
+    return []
 
 
-def _take(bench: Bench, held: Collection[Job[Any]], room: int, run: Run | None) -> list[Job[Any]]:
+def _take(
+    bench: Bench,
+    held: Collection[Job[Any]],
+    room: int,
+    run: Run | None,
+    kinds: Sequence[type[Job[Any]]] = _BY_URGENCY,
+) -> list[Job[Any]]:
     jobs: list[Job[Any]] = []
-    for kind in _BY_URGENCY:
+    for kind in kinds:
         if len(jobs) >= room or (queue := kind.queue(run, live=bench.live)) is None:
             continue
         due = queue.filter(due_at__lte=timezone.now())

@@ -16,8 +16,7 @@ from socialeval.models.calls import ModelCall
 from socialeval.models.episodes import Episode, Seat
 from socialeval.models.runs import Run
 from socialeval.ratings.judging import Judge, queue_judging
-from socialeval.runs.calls import Call, CallLog
-from socialeval.runs.control import pause_if_spent
+from socialeval.runs.calls import Call, CallLog, Request
 from socialeval.runs.judges import judges_of
 
 # Short, so that work resumes soon after a crash. A runner renews its leases while it waits for a model.
@@ -49,7 +48,7 @@ class Ledger:
         self._judges_expire = 0.0
 
     def write(self, entries: Sequence[Entry]) -> list[bool]:
-        """Says which jobs may go on: not those that have lost their lease, nor those of a paused run."""
+        """Says which jobs may go on: not those that have lost their lease, nor those out of budget."""
         try:
             with transaction.atomic():
                 # Runs are locked first, as when work is claimed, so that two runners never deadlock.
@@ -57,10 +56,7 @@ class Ledger:
                 moves = [entry.move for entry in entries if entry.move]
                 counted = iter(commit_moves(moves, lease_until=lease_end()) if moves else ())
                 kept = {entry: next(counted) if entry.move else _change(entry) for entry in entries}
-                requests = {
-                    entry: [entry.log.request(call, "" if kept[entry] else TOO_LATE) for call in entry.calls]
-                    for entry in entries
-                }
+                requests = {entry: _requests(entry, kept=kept[entry]) for entry in entries}
                 ModelCall.objects.bulk_create(request.call for own in requests.values() for request in own)
                 self._wrap_up([e.move.after.episode for e in entries if e.move and kept[e]], runs)
         except Exception:
@@ -69,7 +65,8 @@ class Ledger:
         for entry in entries:
             entry.log.remember(requests[entry])
         paused = {run.id for run in runs if run.paused_because}
-        return [kept[entry] and entry.run_id not in paused for entry in entries]
+        spent = {run.id for run in runs if run.is_spent}
+        return [kept[e] and e.run_id not in paused and not (e.calls and e.run_id in spent) for e in entries]
 
     def _wrap_up(self, moved: Sequence[Episode], runs: Sequence[Run]) -> None:
         if time.monotonic() > self._judges_expire:
@@ -92,6 +89,13 @@ def _change(entry: Entry) -> bool:
     return True
 
 
+def _requests(entry: Entry, *, kept: bool) -> list[Request]:
+    if kept:
+        return [entry.log.request(call) for call in entry.calls]
+    # The episode may have been deleted, or its person may have withdrawn and had their words erased.
+    return [entry.log.request(call, TOO_LATE) for call in entry.calls] if entry.log.still_wanted() else []
+
+
 def _account(entries: Sequence[Entry]) -> list[Run]:
     calls: dict[int, list[Call]] = defaultdict(list)
     for entry in entries:
@@ -111,7 +115,6 @@ def _account(entries: Sequence[Entry]) -> list[Run]:
             run.unpriced_calls += call.answered and cost is None
             run.unmetered_calls += call.answered and not call.metered
         run.save(update_fields=_SUMS)
-        pause_if_spent(run)
     return found
 
 

@@ -2,6 +2,8 @@
 
 import pytest
 
+from socialeval.models.runs import Run
+from socialeval.runs.control import start_run
 from socialeval.worker.runner import Runner
 
 
@@ -18,6 +20,14 @@ def drain():
             Runner(live=live, backoff=0).run(go_on, patience=0)
         if all(idle_at_once):
             return
+
+
+def play(study, protocol, *tested, **fields):
+    """Plays a run to its end. `fields` are a Run's: partners, judges, options, limit and so on."""
+    run = start_run(Run(study=study, protocol=protocol, tested=list(tested), **fields))
+    drain()
+    run.refresh_from_db()
+    return run
 
 
 @pytest.fixture
