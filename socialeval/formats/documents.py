@@ -98,7 +98,7 @@ class Document:
 
     def sheets(self) -> list["Document"]:
         """A document for each sheet of a workbook that has several; otherwise this one alone."""
-        if self.kind != "xlsx" or len(self._sheet_names) < 2:
+        if self.sheet or self.kind != "xlsx" or len(self._sheet_names) < 2:
             return [self]
         return [replace(self, name=f"{self.name} [{sheet}]", sheet=sheet) for sheet in self._sheet_names]
 

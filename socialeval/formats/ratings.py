@@ -29,6 +29,8 @@ NAMES: columns.Names = {
     "rubric_version": ["rubric_version"],
     "rater_role": ["rater_role"],
 }
+# A field whose name starts so is a scale, whatever it looks like.
+SCALE_MARK = "scale:"
 KINDS = {"human": "human", "person": "human", "judge": "judge", "model": "judge", "llm": "judge"}
 MODEL_NAME = re.compile(
     r"(?<![a-z])(judge|llm|(chat)?gpt|claude|gemini|gemma|llama|mi[sx]tral|qwen|deepseek|grok)(?![a-z])", re.I
@@ -90,13 +92,13 @@ def layout_of(document: Document) -> Layout | None:
     if "scale" in roles:
         return Layout(roles, [], others) if "value" in roles or "rater" in roles else None
     filled = {f: [data[f] for data in sample if not cells.is_missing(data.get(f))] for f in others}
-    scales = [f for f in others if not BOOKKEEPING.fullmatch(column_key(f)) and _numeric(filled[f])]
+    scales = [f for f in others if f.startswith(SCALE_MARK) or _holds_scores(f, filled[f])]
     if not any(filled[field] for field in scales):
         return None
     return Layout(roles, scales, [field for field in others if field not in scales])
 
 
-def _numeric(values: list[Any]) -> bool:
+def _holds_scores(field: str, values: list[Any]) -> bool:
     """Half is enough, so that a slip in a column of scores is an error and does not hide the column."""
     numbers = 0
     for value in values:
@@ -104,7 +106,7 @@ def _numeric(values: list[Any]) -> bool:
             numbers += cells.number(value, decimal_comma=True) is not None
         except ValueError:
             continue
-    return numbers >= len(values) / 2
+    return numbers >= len(values) / 2 and not BOOKKEEPING.fullmatch(column_key(field))
 
 
 def read_ratings(
@@ -172,7 +174,7 @@ class _RowReader:
             yield rating
         for scale in self.layout.scales:
             if (value := cell(scale, self.number)) is not None:
-                yield rating._replace(scale=scale, value=value)
+                yield rating._replace(scale=scale.removeprefix(SCALE_MARK), value=value)
 
     def _kind(self, record: Record, rater: str) -> str:
         if field := self.layout.roles.get("rater_kind"):

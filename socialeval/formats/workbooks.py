@@ -57,7 +57,7 @@ def sheet_rows(name: str, file: IO[bytes], sheet: str) -> Iterator[Row]:
 
 def _rows(workbook: openpyxl.Workbook, title: str) -> Iterator[Row]:
     sheet = workbook[title]
-    sheet.reset_dimensions()  # type: ignore[attr-defined]  # Some writers declare too few rows.
+    sheet.reset_dimensions()  # Some writers declare too few rows.
     for line, cells in enumerate(sheet.iter_rows(values_only=True), 1):
         yield line, [_text(cell) for cell in cells]
 

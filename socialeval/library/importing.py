@@ -10,6 +10,7 @@ from django.utils import timezone
 from socialeval.formats.documents import Document, documents_at
 from socialeval.formats.errors import FormatError
 from socialeval.formats.transcripts import read_transcripts, shape_of
+from socialeval.library.archive_import import import_archive
 from socialeval.library.episode_import import EpisodeImport
 from socialeval.library.rating_import import import_ratings
 from socialeval.library.recognition import Holds, ProtocolReader, Recognised, recognise, unrecognised
@@ -57,6 +58,8 @@ def import_sources(
                 tally.notes.append(f"{document.name} is not UTF-8, and was read as {document.encoding}")
             if isinstance(file.holds, ProtocolReader):
                 episodes.read_protocol_file(document, file.holds, tally)
+            elif file.holds is Holds.ARCHIVE:
+                import_archive(study, document, tally)
             elif file.holds is Holds.RUBRICS:
                 _import_rubrics(study, document, tally)
             elif file.holds is Holds.EPISODES:
@@ -96,6 +99,8 @@ def _import_rubrics(study: Study, document: Document, tally: Tally) -> None:
             tally.count("rubrics", new=rubric not in known)
             # Importing a file again must not undo the edits made since.
             if rubric in known:
+                store_rubric(study.id, rubric)
+                saved.add(rubric.key)
                 continue
             # Saving drops unused versions, but a file's earlier ones wait for their ratings.
             stored = store_rubric(study.id, rubric) if rubric.key in saved else save_rubric(study, rubric)

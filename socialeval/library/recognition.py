@@ -6,6 +6,8 @@ from enum import IntEnum
 from socialeval.formats import ratings, transcripts
 from socialeval.formats.documents import Document
 from socialeval.formats.errors import FormatError
+from socialeval.formats.workbooks import zip_members
+from socialeval.library.archives import MANIFEST
 from socialeval.protocols.importing import Reader
 from socialeval.protocols.interface import Protocol
 from socialeval.protocols.registry import all_protocols
@@ -39,7 +41,9 @@ class Recognised:
 
 def recognise(document: Document) -> Recognised | None:
     if document.kind == "zip":
-        return None
+        with document.open() as file:
+            ours = MANIFEST in zip_members(document.name, file)
+        return Recognised(document, "A study’s archive", Holds.ARCHIVE) if ours else None
     if document.kind == "json":
         for protocol in all_protocols().values():
             for reader in protocol.readers:
@@ -57,6 +61,8 @@ def recognise(document: Document) -> Recognised | None:
 
 
 def unrecognised(document: Document) -> FormatError:
+    if document.kind == "zip":
+        return FormatError(document.name, "this zip file is not a study's archive. Unpack it first")
     fields = list(document.first.data) if document.first else []
     if not fields:
         return FormatError(document.name, "it holds no records in a known format")

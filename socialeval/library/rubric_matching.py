@@ -16,7 +16,7 @@ from socialeval.models import ratings as stored
 from socialeval.models.studies import Study
 from socialeval.protocols.registry import all_protocols
 from socialeval.protocols.rubrics import MOST_POINTS, Axis, Rubric, Scale
-from socialeval.ratings.rubrics import built_in_rubrics, store_rubric
+from socialeval.ratings.rubrics import built_in_rubrics, store_rubric, unused_versions
 
 AXES: tuple[Axis, ...] = ("seat", "turn", "topic")
 MOST_ORDINAL_VALUES = 11
@@ -137,6 +137,9 @@ def _infer(study: Study, key: str, uses: list[Use], tally: Tally) -> Rubric:
     before = study.rubrics.filter(key=key).order_by("version").last()
     if key in built_in_rubrics() or (before and not before.wording.inferred):
         raise uses[0].first.error("scale", f"the rubric {shown(key)} has no such scale for this episode")
+    if other := next((use for use in uses if use.first.rubric_version != uses[0].first.rubric_version), None):
+        message = "ratings under two wordings are never pooled. Import the rubrics with this file"
+        raise other.first.error("rubric_version", message)
     scales = {scale_key(scale.key): scale for scale in before.wording.scales} if before else {}
     merged: dict[str, Use] = {}
     for use in uses:
@@ -146,8 +149,8 @@ def _infer(study: Study, key: str, uses: list[Use], tally: Tally) -> Rubric:
     for name, use in merged.items():
         if name in scales:
             earlier = stored.Rating.objects.filter(sheet__rubric=before, scale=scales[name].key)
-            for value in earlier.values_list("value", flat=True).distinct().iterator():
-                use.see(value)
+            for seen in earlier.values_list("value", flat=True).distinct().iterator():
+                use.see(seen)
         scales[name] = _inferred_scale(use, scales.get(name))
     rubric = Rubric(key=key, title=key.capitalize(), scales=tuple(scales.values()), inferred=True)
     if before is None or before.wording != rubric:
@@ -156,7 +159,9 @@ def _infer(study: Study, key: str, uses: list[Use], tally: Tally) -> Rubric:
         tally.notes.append(f"{tally.file}: the rubric {shown(key)} was {how} from its values: {ranges}")
         tally.count("inferred rubrics", new=True)
         # Imported ratings never saw the inferred wording, so they hold under the wider one as well.
-        stored.Sheet.objects.filter(rubric=before, picked="").update(rubric=store_rubric(study.id, rubric))
+        wider = store_rubric(study.id, rubric)
+        stored.Sheet.objects.filter(rubric=before, picked="").update(rubric=wider)
+        unused_versions(study, key).exclude(id=wider.id).delete()
     return rubric
 
 

@@ -20,12 +20,7 @@ class Tally:
 
     @property
     def summary(self) -> str:
-        parts = [
-            f"{noun}: {self.added[noun]:,} new" + (f", {known:,} already there" if known else "")
-            for noun in {**self.added, **self.known}
-            for known in [self.known[noun]]
-        ]
-        return "; ".join(parts) or "nothing to import"
+        return _summary(self.added, self.known)
 
 
 @dataclass
@@ -37,3 +32,19 @@ class ImportReport:
     @property
     def added(self) -> Counter[str]:
         return sum((tally.added for tally in self.files), Counter())
+
+    @property
+    def notes(self) -> list[str]:
+        return [note for tally in self.files for note in tally.notes]
+
+    @property
+    def summary(self) -> str:
+        return _summary(self.added, sum((tally.known for tally in self.files), Counter()))
+
+
+def _summary(added: Counter[str], known: Counter[str]) -> str:
+    parts = [
+        f"{noun}: {added[noun]:,} new" + (f", {known[noun]:,} already there" if known[noun] else "")
+        for noun in {**added, **known}
+    ]
+    return "; ".join(parts) or "nothing to import"

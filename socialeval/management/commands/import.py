@@ -5,7 +5,6 @@ from typing import Any
 from django.db import transaction
 
 from socialeval.library.importing import import_sources, sources_at
-from socialeval.library.tally import ImportReport
 from socialeval.management.base import SocialevalCommand, add_study_argument
 from socialeval.models.studies import Study
 
@@ -35,15 +34,11 @@ class Command(SocialevalCommand):
                 judges=options["judge"],
             )
             transaction.set_rollback(options["dry_run"])
-        print_report(self, report)
+        for name in report.skipped:
+            self.stderr.write(f"Skipped {name}: it is in no known format.")
+        for note in report.notes:
+            self.stderr.write(f"Note: {note}")
+        for tally in report.files:
+            self.stdout.write(f"{tally.file} ({tally.format}): {tally.summary}")
         if options["dry_run"]:
             self.stdout.write("Dry run: nothing was stored.")
-
-
-def print_report(command: SocialevalCommand, report: ImportReport) -> None:
-    for name in report.skipped:
-        command.stderr.write(f"Skipped {name}: it is in no known format.")
-    for tally in report.files:
-        for note in tally.notes:
-            command.stderr.write(f"Note: {note}")
-        command.stdout.write(f"{tally.file} ({tally.format}): {tally.summary}")

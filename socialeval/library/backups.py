@@ -1,0 +1,101 @@
+"""A backup is the whole installation as one SQLite file, whichever database it runs on."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from django.apps import apps
+from django.conf import settings
+from django.contrib.sessions.models import Session
+from django.core.management.color import no_style
+from django.db import DEFAULT_DB_ALIAS, connection, connections, transaction
+from django.db.backends.sqlite3.base import DatabaseWrapper
+from django.db.models import Model
+
+from socialeval.database import checked_executor, copy_sqlite, safety_copy_path
+from socialeval.library.bulk import batches, insert_values, one_moment
+from socialeval.models.accounts import User
+from socialeval.models.connections import Connection
+from socialeval.models.studies import Study
+from socialeval.whole_files import draft_of
+
+BACKUP = "backup"
+
+
+def back_up(path: Path) -> None:
+    if connection.vendor == "sqlite":
+        if path.resolve() == Path(connection.settings_dict["NAME"]).resolve():
+            raise ValueError(f"{path} is the database itself.")
+        connection.ensure_connection()
+        copy_sqlite(connection.connection, path)
+        return
+    with draft_of(path) as draft, _opened(draft), one_moment():
+        _copy(DEFAULT_DB_ALIAS, BACKUP)
+        draft.chmod(0o600)
+
+
+def restore(path: Path, *, replace: bool) -> Path | None:
+    """Returns where the data that was replaced is kept, if there was any."""
+    in_use = any(model._base_manager.exists() for model in (Study, User, Connection))
+    if in_use and not replace:
+        raise ValueError("The database already holds data. Add --replace to put the backup in its place.")
+    with TemporaryDirectory(dir=settings.HOME) as folder:
+        # An older backup is migrated as a copy, so that the file itself never changes.
+        working = Path(folder, "restoring.sqlite3")
+        _checked_copy(path, working)
+        with _opened(working):
+            kept = safety_copy_path("restore") if in_use else None
+            if kept:
+                back_up(kept)
+            _copy(BACKUP, DEFAULT_DB_ALIAS)
+    return kept
+
+
+def _checked_copy(path: Path, copy: Path) -> None:
+    if not path.is_file():
+        raise ValueError(f"There is no file {path}.")
+    try:
+        with closing(sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True)) as backup:
+            ours = backup.execute("SELECT 1 FROM django_migrations WHERE app = 'socialeval'").fetchone()
+            if not ours or backup.execute("PRAGMA quick_check").fetchone() != ("ok",):
+                raise sqlite3.DatabaseError
+            copy_sqlite(backup, copy)
+    except sqlite3.DatabaseError:
+        raise ValueError(
+            f"{path} is damaged, or is not a backup. A study's archive goes to `socialeval import`."
+        ) from None
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[None]:
+    """The file as the database named BACKUP, with today's tables."""
+    config = {"ENGINE": "django.db.backends.sqlite3", "NAME": path}
+    filled = connections.configure_settings({DEFAULT_DB_ALIAS: config})[DEFAULT_DB_ALIAS]
+    database = connections[BACKUP] = DatabaseWrapper(filled, BACKUP)
+    try:
+        executor = checked_executor(database, "The backup")
+        executor.migrate(executor.loader.graph.leaf_nodes())
+        yield
+    finally:
+        database.close()
+        del connections[BACKUP]
+
+
+def _copy(source: str, target: str) -> None:
+    """Replaces every row of `target`, in one transaction."""
+    # Guests have no password, so their sessions are their way back to unfinished work.
+    models: list[type[Model]] = [*apps.get_app_config("socialeval").get_models(True), Session]
+    database = connections[target]
+    emptying = database.ops.sql_flush(no_style(), [model._meta.db_table for model in models])
+    with database.constraint_checks_disabled(), transaction.atomic(target), database.cursor() as cursor:
+        for statement in emptying:
+            cursor.execute(statement)
+        for model in models:
+            fields = model._meta.concrete_fields
+            rows = model._base_manager.using(source).order_by().values_list(*(f.attname for f in fields))
+            for batch in batches(rows.iterator(2000), 2000):
+                insert_values(model, fields, batch, target)
+        for statement in database.ops.sequence_reset_sql(no_style(), models):
+            cursor.execute(statement)

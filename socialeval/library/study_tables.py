@@ -1,0 +1,58 @@
+"""The tables that make up a study, found from the models so that a new one is never forgotten."""
+
+from dataclasses import dataclass
+from functools import cache
+from graphlib import TopologicalSorter
+from typing import Any
+
+from django.apps import apps
+from django.db.models import Field, Model, QuerySet
+
+from socialeval.models.accounts import Invitation
+from socialeval.models.archives import ImportedArchive
+from socialeval.models.studies import Membership, Study
+
+# These belong to the installation, as accounts and model connections do.
+LOCAL = (Invitation, Membership, ImportedArchive)
+
+
+@dataclass(frozen=True)
+class StudyTable:
+    model: type[Model]
+    # The lookup from a row to its study.
+    path: str
+
+    @property
+    def name(self) -> str:
+        return str(self.model._meta.model_name)
+
+    @property
+    def fields(self) -> list["Field[Any, Any]"]:
+        return [f for f in self.model._meta.concrete_fields if f.is_relation or not f.primary_key]
+
+    def rows(self, study: Study) -> QuerySet[Any]:
+        return self.model._base_manager.filter(**{self.path: study}).order_by("pk")
+
+
+def target_of(field: "Field[Any, Any]") -> type[Model] | None:
+    return field.related_model if isinstance(field.related_model, type) else None
+
+
+@cache
+def study_tables() -> list[StudyTable]:
+    """Each table comes after those that its rows can't do without."""
+    models = sorted(apps.get_app_config("socialeval").get_models(True), key=lambda model: model._meta.label)
+    needs = {
+        model: {
+            f.name: target for f in model._meta.concrete_fields if (target := target_of(f)) and not f.null
+        }
+        for model in models
+    }
+    paths: dict[type[Model], list[str]] = {Study: []}
+    for model in TopologicalSorter(
+        {model: list(found.values()) for model, found in needs.items()}
+    ).static_order():
+        targets = needs.get(model, {})
+        if model not in LOCAL and targets and all(target in paths for target in targets.values()):
+            paths[model] = min(([name, *paths[target]] for name, target in targets.items()), key=len)
+    return [StudyTable(model, "__".join(path)) for model, path in paths.items() if path]

@@ -1,0 +1,118 @@
+"""Withdrawing a participant: their words and identity go, and what is needed to pay them stays."""
+
+from dataclasses import dataclass
+
+from django.db import connection, transaction
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+
+from socialeval.episodes.people import abandon
+from socialeval.models.calls import ModelCall
+from socialeval.models.episodes import Episode, Event, Seat
+from socialeval.models.ratings import Rating, Sheet
+from socialeval.models.rounds import Adjudication, Item, Round
+from socialeval.models.snapshots import FrozenSheet, Snapshot
+from socialeval.models.studies import Membership, Participant
+from socialeval.ratings.rounds import lock, settle
+
+REMOVED = "[removed]"
+REASON = "A participant withdrew."
+# Anything shorter, such as "ok", is in other people's sentences by chance.
+SHORTEST_QUOTE = 12
+
+
+@dataclass(frozen=True, slots=True)
+class Footprint:
+    episodes: int
+    sheets: int
+
+
+def footprint(participant: Participant) -> Footprint:
+    return Footprint(_played(participant).count(), _own_sheets(participant).count())
+
+
+def _played(participant: Participant) -> QuerySet[Episode]:
+    return Episode.objects.filter(id__in=participant.seats.values("episode_id"))
+
+
+def _own_sheets(participant: Participant) -> QuerySet[Sheet]:
+    return Sheet.objects.filter(rater__participant=participant)
+
+
+def withdraw(participant: Participant) -> None:
+    """Can be repeated. Seats and sheets remain, emptied, since pay is worked out from them."""
+    embedded = connection.vendor == "sqlite"
+    if embedded:
+        connection.cursor().execute("PRAGMA secure_delete=ON")
+    with transaction.atomic():
+        for seat in participant.seats.all():
+            abandon(seat.episode_id, "withdrawn", REASON)
+            _remove_words(seat)
+        _remove_from_results(_played(participant))
+        _remove_ratings(participant)
+        _remove_identity(participant)
+    if embedded and not connection.in_atomic_block:
+        # The write-ahead log still holds the pages as they were.
+        connection.cursor().execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+
+def _remove_words(seat: Seat) -> None:
+    """A model's replies paraphrase what it was told, so they go too. Other people keep their own words."""
+    others = Seat.objects.filter(episode_id=seat.episode_id, kind=Seat.Kind.PERSON).exclude(id=seat.id)
+    people = set(others.values_list("key", flat=True))
+    said: list[str] = []
+    for event in Event.objects.filter(episode_id=seat.episode_id):
+        if event.author == seat.key:
+            said.append(event.text)
+        if event.author in people:
+            for words in said:
+                if len(words) >= SHORTEST_QUOTE:
+                    event.text = event.text.replace(words, REMOVED)
+        elif said:
+            event.text, event.data = REMOVED if event.text else "", {}
+        event.save(update_fields=["text", "data"])
+
+
+def _remove_from_results(episodes: QuerySet[Episode]) -> None:
+    """The episodes, and whatever was written about them, since any of it may quote the participant."""
+    episodes.update(excluded_because=REASON, error="")
+    sheets = Sheet.objects.filter(episode__in=episodes)
+    # Without its lease, a judge that is still at work can't store its reasons.
+    sheets.exclude(due_at=None).update(status=Sheet.Status.FAILED, due_at=None, lease="")
+    sheets.filter(status=Sheet.Status.FAILED).update(error=REASON)
+    sheets.exclude(status=Sheet.Status.FAILED).update(error="")
+    sheets.update(draft={}, flag="", skip_reason="")
+    Rating.objects.filter(sheet__in=sheets).update(rationale="")
+    Adjudication.objects.filter(episode__in=episodes).update(rationale="")
+    calls = ModelCall.objects.filter(Q(episode__in=episodes) | Q(sheet__in=sheets))
+    calls.update(base=None, shared=0, added="[]", reply=REMOVED)
+    calls.exclude(error="").update(error=REMOVED)
+    FrozenSheet.objects.filter(sheet__in=sheets).delete()
+    Snapshot.episodes.through.objects.filter(episode__in=episodes).delete()
+
+
+def _remove_ratings(participant: Participant) -> None:
+    sheets = _own_sheets(participant)
+    rounds = [lock(round.id) for round in Round.objects.filter(items__sheets__in=sheets).distinct()]
+    Rating.objects.filter(sheet__in=sheets).delete()
+    FrozenSheet.objects.filter(sheet__in=sheets).delete()
+    Item.objects.filter(reference__in=sheets).update(reference=None)
+    Adjudication.objects.filter(participant=participant).update(rationale="")
+    sheets.filter(status__in=Sheet.UNFINISHED).update(status=Sheet.Status.SKIPPED, leased_until=None)
+    sheets.update(draft={}, flag="", skip_reason="")
+    participant.withdrawn_at = participant.withdrawn_at or timezone.now()
+    participant.save(update_fields=["withdrawn_at"])
+    # Their places are handed out again.
+    for round in rounds:
+        settle(round, sheets.filter(item__round=round).values_list("item_id", flat=True))
+
+
+def _remove_identity(participant: Participant) -> None:
+    user, participant.user = participant.user, None
+    participant.save(update_fields=["user"])
+    if user is None:
+        return
+    # A researcher who withdraws their own play still runs the study.
+    user.memberships.filter(study_id=participant.study_id, role=Membership.Role.ANNOTATOR).delete()
+    if not (user.is_superuser or user.memberships.exists() or user.participations.exists()):
+        user.delete()

@@ -1,0 +1,43 @@
+import shutil
+from argparse import ArgumentParser
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from django.conf import settings
+
+from socialeval.library.exports import Order, exports
+from socialeval.management.base import SocialevalCommand, add_study_argument
+from socialeval.models.studies import Study
+from socialeval.reports.catalog import open_dataset
+from socialeval.whole_files import draft_of
+
+
+class Command(SocialevalCommand):
+    help = "Export a study's episodes, ratings or whole archive, or a format for another tool."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        listed = "; ".join(f"{export.name}: {export.title}" for export in exports().values())
+        parser.add_argument("what", choices=exports(), help=listed)
+        add_study_argument(parser)
+        parser.add_argument(
+            "--out", required=True, type=Path, metavar="PATH", help="the file, or the folder for several"
+        )
+        parser.add_argument("--platform-ids", action="store_true", help="include crowd workers' platform ids")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        study, out = Study.objects.existing(options["study"]), options["out"]
+        with TemporaryDirectory(dir=settings.HOME) as folder:
+            order = Order(study, open_dataset(study, {}), Path(folder), options["platform_ids"])
+            count = exports()[options["what"]].run(order)
+            files = sorted(order.folder.iterdir())
+            if len(files) > 1 and out.is_file():
+                raise ValueError(
+                    f"This export is several files, so --out must be a folder, but {out} is a file."
+                )
+            for file in files:
+                with draft_of(out / file.name if len(files) > 1 or out.is_dir() else out) as draft:
+                    shutil.move(file, draft)
+        if study.simulated:
+            self.stderr.write("This study is a rehearsal: its players and raters are programs.")
+        self.stderr.write(f"Wrote {count:,} records to {out}")

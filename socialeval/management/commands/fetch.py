@@ -1,0 +1,36 @@
+import shlex
+from argparse import ArgumentParser
+from typing import Any
+
+from django.db import transaction
+
+from socialeval.library.fetching import Unreachable, address, downloads, fetch
+from socialeval.library.importing import import_sources
+from socialeval.management.base import SocialevalCommand, add_study_argument
+from socialeval.models.studies import Study
+
+
+class Command(SocialevalCommand):
+    help = "Download a public data set from its pinned commit, check it, and import it."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("name", choices=downloads())
+        add_study_argument(parser)
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        download = downloads()[options["name"]]
+        self.stdout.write(f"{download.title}, from {download.repository} at {download.commit[:10]}")
+        self.stdout.write(f"Terms: {download.terms}")
+        try:
+            sources = fetch(download)
+        except Unreachable as error:
+            self.stderr.write("\n".join(address(download, file) for file in download.files))
+            command = f"socialeval import FOLDER --study {shlex.quote(options['study'])}"
+            raise ValueError(
+                f"{error} Download the files above into a folder, then run: {command}"
+            ) from error
+        with transaction.atomic():
+            report = import_sources(Study.objects.named(options["study"]), sources)
+        for note in report.notes:
+            self.stderr.write(f"Note: {note}")
+        self.stdout.write(report.summary)

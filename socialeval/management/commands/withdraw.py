@@ -1,0 +1,29 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from socialeval.library.withdrawal import footprint, withdraw
+from socialeval.management.base import SocialevalCommand, add_study_argument
+from socialeval.models.studies import Study
+
+
+class Command(SocialevalCommand):
+    help = "Remove a participant's words, ratings and identity for good, keeping what is needed to pay them."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("participant", metavar="PARTICIPANT", help="a pseudonym, such as p-1a2b3c4d")
+        add_study_argument(parser)
+        parser.add_argument("--yes", action="store_true", help="do it; without this, only say what would go")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        study, name = Study.objects.existing(options["study"]), options["participant"].strip()
+        participant = study.participants.filter(pseudonym=name).first()
+        if participant is None:
+            raise ValueError(f"The study has no participant {name!r}.")
+        found = footprint(participant)
+        what = f"episodes played: {found.episodes}, sheets rated: {found.sheets}"
+        if not options["yes"]:
+            raise ValueError(f"Withdrawing {participant} ({what}) can't be undone. Add --yes to do it.")
+        withdraw(participant)
+        self.stdout.write(
+            f"Withdrew {participant} ({what}). Earlier backups and exports still hold their words."
+        )

@@ -1,0 +1,116 @@
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.http import Http404, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST
+
+from socialeval.formats import limits
+from socialeval.library import uploads
+from socialeval.library.fetching import Unreachable, address, downloads, fetch
+from socialeval.library.importing import Source, import_sources
+from socialeval.library.previews import ROLES, Preview, preview
+from socialeval.library.tally import ImportReport
+from socialeval.models.studies import Study
+from socialeval.web.access import Request, researcher
+
+
+class PlayerForm(forms.Form):
+    player = forms.CharField(
+        label="Model that played",
+        required=False,
+        max_length=limits.ID_CHARACTERS,
+        help_text="Only for files of results that don’t name it.",
+    )
+
+
+def _upload_page(request: Request, **context: Any) -> HttpResponse:
+    return render(request, "transfer/import.html", {"downloads": downloads().values(), **context})
+
+
+@researcher
+def upload(request: Request, study: Study) -> HttpResponse:
+    if request.method != "POST":
+        return _upload_page(request)
+    if not (files := request.FILES.getlist("files")):
+        return _upload_page(request, error="Choose at least one file.")
+    return redirect("import-preview", study.slug, uploads.stage(study, files))
+
+
+@researcher
+def review(request: Request, study: Study, token: str) -> HttpResponse:
+    """The preview is the import itself, rolled back."""
+    documents, action = uploads.staged(study, token), request.POST.get("action")
+    if not documents or action == "discard":
+        uploads.discard(study, token)
+        if not documents:
+            messages.warning(request, "That upload has been imported, discarded or left for over a day.")
+        return redirect("import", study.slug)
+    previews = [preview(document, _chosen(request, number)) for number, document in enumerate(documents)]
+    raters = {name: _is_judge(request, name, guess) for p in previews for name, guess in p.raters.items()}
+    form = PlayerForm(request.POST)
+    report, error = None, ""
+    try:
+        if form.is_valid():
+            report = import_sources(
+                study,
+                [Source(shown.document, required=False) for shown in previews],
+                player=form.cleaned_data["player"],
+                judges={name for name, judge in raters.items() if judge},
+                dry_run=action != "import",
+            )
+    except ValueError as fault:
+        error = str(fault)
+    if report and action == "import":
+        uploads.discard(study, token)
+        return _imported(request, study, report)
+    context = {"files": _files(previews, report), "raters": raters, "report": report, "error": error}
+    return render(request, "transfer/preview.html", {**context, "form": form})
+
+
+def _chosen(request: Request, number: int) -> dict[str, str]:
+    prefix = f"column-{number}-"
+    return {
+        name.removeprefix(prefix): str(request.POST[name]) for name in request.POST if name.startswith(prefix)
+    }
+
+
+def _is_judge(request: Request, name: str, guess: bool) -> bool:
+    # A box that is not ticked sends nothing, so the form also lists the raters that it asked about.
+    return name in request.POST.getlist("judge") if name in request.POST.getlist("rater") else guess
+
+
+def _files(previews: list[Preview], report: ImportReport | None) -> list[dict[str, Any]]:
+    tallies = {tally.file: tally for tally in report.files} if report else {}
+    select = forms.ChoiceField(choices=ROLES).widget
+    return [
+        {
+            "preview": shown,
+            "tally": tallies.get(shown.document.name),
+            "columns": {
+                name: select.render(f"column-{number}-{name}", role, {"id": f"column-{number}-{name}"})
+                for name, role in shown.roles.items()
+            },
+        }
+        for number, shown in enumerate(previews)
+    ]
+
+
+def _imported(request: Request, study: Study, report: ImportReport) -> HttpResponse:
+    messages.success(request, f"Imported. {report.summary[0].upper()}{report.summary[1:]}.")
+    return redirect("study", study.slug)
+
+
+@researcher
+@require_POST
+def fetch_data(request: Request, study: Study, name: str) -> HttpResponse:
+    if not (download := downloads().get(name)):
+        raise Http404
+    try:
+        return _imported(request, study, import_sources(study, fetch(download)))
+    except Unreachable as error:
+        by_hand = {file.path: address(download, file) for file in download.files}
+        return _upload_page(request, error=error, by_hand=by_hand)
+    except ValueError as error:
+        return _upload_page(request, error=error)

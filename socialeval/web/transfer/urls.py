@@ -1,0 +1,20 @@
+from django.urls import path
+
+from socialeval.web.navigation import MenuItem
+from socialeval.web.transfer import exports, imports, participants
+
+MENU = (
+    MenuItem("Study", 20, "Import", "import"),
+    MenuItem("Study", 30, "Export", "export"),
+    MenuItem("Study", 95, "Withdrawal", "withdrawal"),
+)
+
+urlpatterns = [
+    path("s/<slug:study>/import/", imports.upload, name="import"),
+    path("s/<slug:study>/import/preview/<slug:token>/", imports.review, name="import-preview"),
+    path("s/<slug:study>/import/fetch/<slug:name>/", imports.fetch_data, name="fetch"),
+    path("s/<slug:study>/export/", exports.choose, name="export"),
+    path("s/<slug:study>/export/<slug:name>/", exports.download, name="export-file"),
+    path("s/<slug:study>/withdrawal/", participants.search, name="withdrawal"),
+    path("s/<slug:study>/withdrawal/<int:participant>/", participants.confirm, name="withdraw"),
+]
