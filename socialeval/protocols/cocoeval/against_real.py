@@ -6,15 +6,8 @@ from typing import NamedTuple
 
 from socialeval import stats
 from socialeval.protocols import charts
-from socialeval.protocols.cocoeval.labels import (
-    RATE,
-    Labelling,
-    labelling,
-    rater_title,
-    raters,
-    tally,
-    verdict,
-)
+from socialeval.protocols.cocoeval.labels import Labelling, labelling, rater_title, raters
+from socialeval.protocols.cocoeval.rates import RATE, Count, rate, rate_difference, tally, verdict
 from socialeval.protocols.cocoeval.rubrics import OVERALL
 from socialeval.protocols.cocoeval.rules import LIVE, SCRIPT
 from socialeval.protocols.results import EpisodeResult, Results, pooled
@@ -56,6 +49,8 @@ class Compared(NamedTuple):
     own: Estimate
     human: Estimate
     difference: Estimate
+    own_total: Count = (0, 0)
+    human_total: Count = (0, 0)
 
 
 def _build(results: Results, filters: Mapping[str, str]) -> list[Section]:
@@ -101,29 +96,27 @@ def _pairs(simulation: Simulation, rated: Container[int]) -> list[tuple[EpisodeR
     ]
 
 
-def _compare(simulation: Simulation, totals: Mapping[int, tuple[float, int]], *, real: bool) -> Compared:
+def _compare(simulation: Simulation, totals: Mapping[int, Count], *, real: bool) -> Compared:
     """`totals` holds each rated episode's sum and count. Where there are pairs, only pairs count."""
-    if not (pairs := _pairs(simulation, totals) if real else []):
-        own = [e for e in simulation.episodes if e.id in totals]
-        alone = stats.ratio(
-            [totals[e.id][0] for e in own], [totals[e.id][1] for e in own], [e.scenario for e in own]
-        )
+    pairs = _pairs(simulation, totals) if real else []
+    own = [episode for episode, _ in pairs] or [e for e in simulation.episodes if e.id in totals]
+    meetings = [episode.scenario for episode in own]
+    sums, counts = [totals[e.id][0] for e in own], [totals[e.id][1] for e in own]
+    mean, total = stats.ratio(sums, counts, meetings), (sum(sums), sum(counts))
+    if not pairs:
         none = Estimate.undefined("the real continuations are not rated" if real else "no human reference")
-        return Compared(alone, none, none)
-    meetings = [episode.scenario for episode, _ in pairs]
-    sums, counts = zip(*(totals[episode.id] for episode, _ in pairs), strict=True)
+        return Compared(mean, none, none, total)
     human_sums, human_counts = zip(*(totals[reference] for _, reference in pairs), strict=True)
-    return Compared(
-        stats.ratio(sums, counts, meetings),
-        stats.ratio(human_sums, human_counts, meetings),
-        stats.ratio_difference(sums, counts, human_sums, human_counts, meetings),
-    )
+    human = stats.ratio(human_sums, human_counts, meetings)
+    difference = stats.ratio_difference(sums, counts, human_sums, human_counts, meetings)
+    return Compared(mean, human, difference, total, (sum(human_sums), sum(human_counts)))
 
 
 def _rate(simulation: Simulation, found: Labelling, label: Label, *, real: bool) -> Compared:
     totals = {episode: (sum(marks.values()), len(marks)) for episode, marks in found.marks[label.key].items()}
-    own, human, difference = (e.scaled(100) for e in _compare(simulation, totals, real=real))
-    return Compared(own.within(0, 100), human.within(0, 100), difference.within(-100, 100))
+    own, human, difference, own_total, human_total = _compare(simulation, totals, real=real)
+    difference = rate_difference(difference, own_total, human_total)
+    return Compared(rate(own, own_total), rate(human, human_total), difference)
 
 
 def _cells(key: str, compared: Compared, link: str) -> Row:

@@ -8,10 +8,7 @@ from socialeval.protocols.cocoeval.rubrics import BEHAVIOURS
 from socialeval.protocols.results import HUMANS, RatingResult, Results, pooled
 from socialeval.protocols.rubrics import Label, Rubric
 from socialeval.protocols.sections import Filter, behind_link, choose
-from socialeval.stats import Estimate
 
-RATE = "Turns with the behaviour, per 100"
-VERDICTS = {-1: "under", 0: "not distinguishable", 1: "over"}
 # By episode, then by turn: 1 or 0, or the share of annotators who gave the label.
 Marks = dict[int, dict[int, float]]
 
@@ -65,16 +62,6 @@ def raters(ratings: Iterable[RatingResult]) -> list[str]:
 
 def rater_title(rater: str) -> str:
     return "annotators" if rater == HUMANS else rater
-
-
-def verdict(difference: Estimate) -> str | None:
-    return None if difference.low is None else VERDICTS[difference.sign]
-
-
-def tally(verdicts: list[str | None]) -> str:
-    """Such as "under on 6, over on 1 and not distinguishable on 3"."""
-    under, same, over = (verdicts.count(word) for word in VERDICTS.values())
-    return f"under on {under}, over on {over} and not distinguishable on {same}"
 
 
 def _labels(rubric: Rubric) -> list[Label]:

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from socialeval import stats
 from socialeval.protocols import charts
-from socialeval.protocols.cocoeval.labels import RATE, Labelling, labelling, tally, verdict
+from socialeval.protocols.cocoeval.labels import Labelling, labelling
+from socialeval.protocols.cocoeval.rates import RATE, rate, rate_difference, tally, verdict
 from socialeval.protocols.cocoeval.rules import LIVE
 from socialeval.protocols.registry import get_protocol
 from socialeval.protocols.results import EpisodeResult, Results
@@ -94,7 +95,8 @@ def _rates(
             if (value := found.marks[label.key].get(turn.episode, {}).get(turn.turn)) is not None:
                 values[turn.player].append(value)
                 scenarios[turn.player].append(turn.scenario)
-        rates = {p: stats.mean(values[p], scenarios[p]).scaled(100).within(0, 100) for p in players}
+        counts = {player: (sum(values[player]), len(values[player])) for player in players}
+        rates = {p: rate(stats.mean(values[p], scenarios[p]), counts[p]) for p in players}
         links = {player: found.link(label, **chosen_by, player=player) for player in players}
         marks += [charts.Interval(label.title, rates[player], player, links[player]) for player in players]
         human = rates.get(PEOPLE, Estimate.undefined("no person's turn is labelled"))
@@ -102,7 +104,7 @@ def _rates(
             difference = Estimate.undefined("it takes both a person's turns and a model's")
             if PEOPLE in rates and player != PEOPLE:
                 sides = values[player], scenarios[player], values[PEOPLE], scenarios[PEOPLE]
-                difference = stats.difference(*sides).scaled(100).within(-100, 100)
+                difference = rate_difference(stats.difference(*sides), counts[player], counts[PEOPLE])
             verdicts[player].append(verdict(difference))
             own.append(
                 {"player": player, "rater": found.rater, "scale": label.key, "behaviour": label.title}

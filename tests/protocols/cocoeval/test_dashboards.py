@@ -80,11 +80,32 @@ def test_rates_are_paired_by_cut_and_marked():
     assert figures["repetition"] == [approx(45), approx(10), approx(35), "over"]
     assert figures["interruption"] == [approx(5), approx(30), approx(-25), "under"]
     assert figures["unclear_intent"] == [approx(5), approx(5), approx(0), "not distinguishable"]
-    # The twelve differences are 30 and 40 in turn: t(11) * sd / sqrt(12) = 2.201 * 5.222 / 3.464.
-    assert rows["repetition"]["difference_high"] - 35 == approx(3.32, rel=0.1)
     assert {(row["n"], row["condition"]) for row in rows.values()} == {(12, "plain")}
     overall = study.rows(section=1)["consistency"]
     assert (overall["mean"], overall["human_mean"], overall["verdict"]) == (4.5, 3, "over")
+
+
+def test_the_interval_grows_with_the_spread_between_meetings():
+    study = Study()
+    for number in range(12):
+        own, real = study.cut(f"m{number}")
+        study.label(own, repetition=range(11 * (number % 2)))
+        study.label(real)
+    # The differences are 0 and 100 in turn: t(11) * sd / sqrt(12) = 2.201 * 52.22 / 3.464.
+    assert study.rows()["repetition"]["difference_high"] - 50 == approx(33.2, rel=0.1)
+
+
+def test_a_few_meetings_that_agree_by_chance_give_no_false_certainty():
+    study = Study()
+    for name in "abc":
+        own, real = study.cut(name)
+        study.label(own, repetition=[1])
+        study.label(real)
+    row = study.rows()["repetition"]
+    # 3 of 30 against 0 of 30, with one turn of each kind added to both sides.
+    margin = 1.96 * (4 * 28 / 32**3 + 1 * 31 / 32**3) ** 0.5
+    assert (row["difference_low"], row["verdict"]) == (approx(100 * (3 / 32 - margin)), "not distinguishable")
+    assert row["human_rate"] == 0 < row["human_rate_high"]
 
 
 def test_annotators_are_averaged_and_one_meeting_gives_no_verdict():

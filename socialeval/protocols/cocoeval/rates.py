@@ -1,0 +1,48 @@
+"""Rates per 100 turns, and the verdict on a difference between two."""
+
+from dataclasses import replace
+from math import sqrt
+
+from socialeval.stats import Estimate
+
+RATE = "Turns with the behaviour, per 100"
+VERDICTS = {-1: "under", 0: "not distinguishable", 1: "over"}
+_Z = 1.96
+# How many turns show the behaviour, and how many were labelled.
+Count = tuple[float, int]
+
+
+def rate(share: Estimate, count: Count) -> Estimate:
+    """Per 100 turns. The interval is at least Agresti and Coull's for independent turns."""
+    centre, variance = _padded(count, 2)
+    return _widened(share, centre, variance).scaled(100).within(0, 100)
+
+
+def rate_difference(difference: Estimate, first: Count, second: Count) -> Estimate:
+    """Per 100 turns. The interval is at least Agresti and Caffo's for independent turns."""
+    (a, of_a), (b, of_b) = _padded(first, 1), _padded(second, 1)
+    return _widened(difference, a - b, of_a + of_b).scaled(100).within(-100, 100)
+
+
+def _padded(count: Count, added: int) -> tuple[float, float]:
+    """The share and its variance, after adding turns with and without the behaviour."""
+    turns = count[1] + 2 * added
+    share = (count[0] + added) / turns
+    return share, share * (1 - share) / turns
+
+
+def _widened(estimate: Estimate, centre: float, variance: float) -> Estimate:
+    """A few meetings often agree by chance on a rare behaviour, and resampling them then shows no spread."""
+    if estimate.low is None or estimate.high is None:
+        return estimate
+    margin = _Z * sqrt(variance)
+    return replace(estimate, low=min(estimate.low, centre - margin), high=max(estimate.high, centre + margin))
+
+
+def verdict(difference: Estimate) -> str | None:
+    return None if difference.low is None else VERDICTS[difference.sign]
+
+
+def tally(verdicts: list[str | None]) -> str:
+    under, same, over = (verdicts.count(word) for word in VERDICTS.values())
+    return f"under on {under}, over on {over} and not distinguishable on {same}"
