@@ -209,7 +209,7 @@ def _overall(results: Results, simulations: list[Simulation], *, real: bool) -> 
     sentence = (
         f"The overall scores tell a model from people in {apart} of {len(decided)} comparisons."
         if decided
-        else "There is no comparison with people."
+        else "There is no verdict: it needs real continuations, rated in two or more meetings."
     )
     names = {"player": "Model", "condition": "Mode", "title": "Scale", "rated_by": "Rated by"}
     columns = [*(Column(*name) for name in names.items()), *_columns("mean", "Score", 2, real=real)]

@@ -3,7 +3,7 @@
 from functools import lru_cache
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, Field, create_model
+from pydantic import AfterValidator, BaseModel, Field, create_model
 
 from socialeval.protocols.cocoeval.spelling import respelled
 from socialeval.protocols.moves import Cue, Ending, InvalidMove, Outcome, Reply, Shortcut
@@ -42,19 +42,19 @@ class Remark(Reply):
 def continuation_of(speakers: tuple[str, ...], count: int) -> type[Continuation]:
     """Exactly `count` turns by these speakers. A model that runs on past them has the rest dropped."""
 
-    def counted(turns: Any) -> Any:
-        if isinstance(turns, list) and len(turns) < count:
+    def checked(turns: list[Turn]) -> list[Turn]:
+        if len(turns) < count:
             raise ValueError(f"too few turns: got {len(turns)}, but asked for {count}")
-        return turns[:count] if isinstance(turns, list) else turns
+        for turn in turns[:count]:
+            if turn.speaker not in speakers:
+                raise ValueError(f"unknown speaker {turn.speaker!r}: choose from {', '.join(speakers)}")
+        return turns[:count]
 
-    def known(speaker: Any) -> Any:
-        if speaker not in speakers:
-            raise ValueError(f"unknown speaker {speaker!r}: choose from {', '.join(speakers)}")
-        return speaker
-
-    speaker = Annotated[str, BeforeValidator(known), Field(json_schema_extra={"enum": list(speakers)})]
-    turn: Any = create_model("Turn", __base__=Turn, speaker=(speaker, ...))
-    turns = Annotated[list[turn], Field(min_length=count, max_length=count), BeforeValidator(counted)]
+    # The limits go into the schema only, since `checked` words a refusal better than pydantic does.
+    speaker = Field(json_schema_extra={"enum": list(speakers)})
+    turn: Any = create_model("Turn", __base__=Turn, speaker=(str, speaker))
+    size = Field(json_schema_extra={"minItems": count, "maxItems": count})
+    turns = Annotated[list[turn], size, AfterValidator(checked)]
     return create_model("Continuation", __base__=Continuation, turns=(turns, ...))
 
 
