@@ -73,17 +73,20 @@ class Board:
         )
 
 
-def all_boards(dataset: Dataset) -> list[Board]:
-    """In order of protocol, then the protocol's own scales, then those of each rubric."""
+def all_boards(dataset: Dataset, *, every_axis: bool = False) -> list[Board]:
+    """In order of protocol, then the protocol's own scales, then those of each rubric.
+
+    Ratings of turns and topics are left out, unless `every_axis` is set.
+    """
     protocols = np.array([episode.protocol for episode in dataset.episodes()])
     present = [name for name in all_protocols() if name in protocols]
     boards = [board for name in present for board in _worked_out(dataset, name)]
     for rubric in dataset.rubrics():
         # A protocol's own ratings of whole episodes are instruments, which its dashboards report.
         axes = [("seat",)] if _is_built_in(rubric.key) else [("seat",), ()]
-        if any(scale.per in axes for scale in rubric.scales):
+        if every_axis or any(scale.per in axes for scale in rubric.scales):
             for items in dataset.items(rubric.key, totals=True):
-                if items.scale.per in axes and not items.is_unordered:
+                if (every_axis or items.scale.per in axes) and not items.is_unordered:
                     boards += _rated(dataset, items, protocols[items.episode].tolist())
     return sorted(boards, key=lambda board: present.index(board.protocol) if board.protocol in present else 0)
 
@@ -117,7 +120,7 @@ def _worked_out(dataset: Dataset, protocol: str) -> Iterator[Board]:
 def _rated(dataset: Dataset, items: Items, protocols: list[str]) -> Iterator[Board]:
     seats = holders(dataset, items)
     counts = np.array([seat.tested and bool(seat.player) for seat in seats], bool)
-    if "seat" in items.scale.per:
+    if items.scale.per == ("seat",):
         # A seat whose player is unknown is nobody's score, though its partner is known.
         keys = dataset.table(items.rubric).seats
         counts &= np.array(

@@ -8,9 +8,17 @@ from socialeval.models.studies import Study
 from socialeval.protocols.registry import all_protocols, get_protocol
 from socialeval.protocols.results import HUMANS
 from socialeval.protocols.sections import Filter, Section
+from socialeval.reports.behind import behind
+from socialeval.reports.corrected import corrected
 from socialeval.reports.dataset import Dataset
 from socialeval.reports.leaderboard import leaderboard, matrix
+from socialeval.reports.methods import methods
 from socialeval.reports.sources import Source
+from socialeval.reports.trust.agreement import agreement
+from socialeval.reports.trust.bias import bias
+from socialeval.reports.trust.disagreements import disagreements
+from socialeval.reports.trust.judges import judges
+from socialeval.reports.trust.plan import plan
 from socialeval.reports.wording import counted, listed
 
 SCORES, TRUST, PAPER = "Scores", "Can I trust the judge?", "For the paper"
@@ -36,6 +44,24 @@ class Report:
 GENERAL = (
     Report("leaderboard", "Leaderboard", SCORES, leaderboard, "Each player's mean on each scale, with ties."),
     Report("matrix", "Players by partners", SCORES, matrix, "How a score depends on who sat opposite."),
+    Report(
+        "corrected", "Corrected leaderboard", SCORES, corrected, "What people would have scored, by PPI++."
+    ),
+    Report(
+        "agreement", "Agreement", TRUST, agreement, "A verdict on each scale, with the figures behind it."
+    ),
+    Report(
+        "judges", "Compare judges", TRUST, judges, "Judges on the same items, their stability and failures."
+    ),
+    Report("bias", "Bias audit", TRUST, bias, "The judge's error by who played, by seat and by length."),
+    Report(
+        "disagreements", "Look closer", TRUST, disagreements, "The largest disagreements, with the reasons."
+    ),
+    Report("plan", "Plan", TRUST, plan, "How many more episodes to annotate for a narrower interval."),
+    Report(
+        "methods", "Methods summary", PAPER, methods, "Models, parameters, people and exclusions, on record."
+    ),
+    Report("behind", "Behind a figure", "", behind),
 )
 
 

@@ -17,7 +17,7 @@ from socialeval.protocols.state import State
 from socialeval.reports.items import Items, join
 from socialeval.reports.loading import load_table, total_ratings
 from socialeval.reports.sources import Source
-from socialeval.reports.table import RatingTable, ScaleRatings, encode
+from socialeval.reports.table import Columns, RatingTable, ScaleRatings, encode
 from socialeval.stats.arrays import Ints
 
 # Keeps a query within SQLite's limit on parameters.
@@ -45,9 +45,8 @@ class Dataset:
             return []
         if rubric not in self._ratings:
             table = self.table(rubric)
-            self._ratings[rubric] = [
-                r for each in self._scales(rubric, True) for r in self._rows(table, each)
-            ]
+            rows = (self.rows(table, each.scale.key, each.ratings) for each in self._scales(rubric, True))
+            self._ratings[rubric] = [row for scale in rows for row in scale]
         return self._ratings[rubric]
 
     def states(self, episodes: Iterable[int]) -> Mapping[int, State]:
@@ -69,6 +68,19 @@ class Dataset:
     def scale_ratings(self, rubric: str, scale: str) -> ScaleRatings | None:
         is_total = any(total.key == scale for total in self.stored_rubrics[rubric].wording.totals)
         return next((each for each in self._scales(rubric, is_total) if each.scale.key == scale), None)
+
+    def rows(self, table: RatingTable, scale: str, r: Columns) -> Iterable[RatingResult]:
+        arrays = (self.ids[r.episode], r.rater, r.repeat, r.seat, r.turn, r.topic, r.value)
+        for episode, rater, repeat, seat, turn, topic, value in zip(
+            *(a.tolist() for a in arrays), strict=True
+        ):
+            name, kind = table.raters[rater]
+            slot = (scale, table.seats[seat], turn, table.topics[topic])
+            yield RatingResult(episode, name, kind, repeat, *slot, None if math.isnan(value) else value)
+
+    @cached_property
+    def tuning(self) -> frozenset[str] | None:
+        return self.source.tuning()
 
     @cached_property
     def ids(self) -> Ints:
@@ -125,13 +137,3 @@ class Dataset:
         rated = self.table(rubric).scales
         wanted = self.stored_rubrics[rubric].wording.totals if totals else ()
         return [*rated, *filter(None, (total_ratings(total, rated) for total in wanted))]
-
-    def _rows(self, table: RatingTable, source: ScaleRatings) -> Iterable[RatingResult]:
-        r = source.ratings
-        arrays = (self.ids[r.episode], r.rater, r.repeat, r.seat, r.turn, r.topic, r.value)
-        for episode, rater, repeat, seat, turn, topic, value in zip(
-            *(a.tolist() for a in arrays), strict=True
-        ):
-            name, kind = table.raters[rater]
-            slot = (source.scale.key, table.seats[seat], turn, table.topics[topic])
-            yield RatingResult(episode, name, kind, repeat, *slot, None if math.isnan(value) else value)

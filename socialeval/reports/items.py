@@ -39,7 +39,7 @@ class Items:
 
     @property
     def is_label(self) -> bool:
-        return self.scale.kind == "yes_no"
+        return self.scale.level == "nominal" and not self.is_unordered
 
     @property
     def is_unordered(self) -> bool:
@@ -73,7 +73,8 @@ def join(table: RatingTable, source: ScaleRatings) -> Items:
     cluster = table.scenario[ratings.episode[first]]
     # Between two values every distance is the same, so the interval formulas give the nominal figures,
     # and they also cope with the mean of a rater's repeats.
-    level = "interval" if scale.kind == "yes_no" else scale.level
+    two_valued = scale.level == "nominal" and np.isin(ratings.value, (scale.low, scale.high)).all()
+    level = "interval" if two_valued else scale.level
     given = Panel(level, cluster, item, ratings.rater, ratings.value)
     settled = _one_value_each(given)
 

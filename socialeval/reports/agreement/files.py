@@ -112,9 +112,9 @@ def _scale(key: str, title: str, values: Floats, reading: Reading) -> Scale:
         key=key,
         title=title,
         question="",
-        kind="yes_no" if level == "nominal" and len(seen) == 2 else "numeric",
+        kind="numeric",
         low=float(low),
-        high=float(high),
+        high=float(high if high > low else low + 1),
         level=level,
         carry_from=reading.carry_from.get(key, reading.carry_from.get(EVERY_SCALE)),
     )

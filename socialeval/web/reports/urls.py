@@ -1,12 +1,13 @@
 from django.urls import path
 
 from socialeval.web.navigation import MenuItem
-from socialeval.web.reports import views
+from socialeval.web.reports import closer, freezing, views
 
 MENU = (
     MenuItem("Results", 1, "Leaderboard", "leaderboard"),
     MenuItem("Results", 2, "Agreement", "agreement"),
     MenuItem("Results", 10, "All reports", "reports"),
+    MenuItem("Results", 20, "Snapshots", "snapshots"),
 )
 
 urlpatterns = [
@@ -15,5 +16,9 @@ urlpatterns = [
     path("s/<slug:study>/reports/agreement/", views.report, {"name": "agreement"}, name="agreement"),
     path("s/<slug:study>/reports/episode/<int:episode>/", views.open_episode, name="report-episode"),
     path("s/<slug:study>/reports/episode/<int:episode>/charts/", views.episode_charts, name="episode-charts"),
+    path("s/<slug:study>/reports/item/<int:episode>/", closer.item, name="report-item"),
+    path("s/<slug:study>/split/", freezing.split, name="split"),
+    path("s/<slug:study>/snapshots/", freezing.snapshots, name="snapshots"),
+    path("s/<slug:study>/snapshots/<int:snapshot>/delete/", freezing.delete_snapshot, name="delete-snapshot"),
     path("s/<slug:study>/reports/<slug:name>/", views.report, name="report"),
 ]

@@ -48,6 +48,7 @@ def report(request: Request, study: Study, name: str) -> HttpResponse:
     context = {
         "report": reports[name],
         "siblings": [each for each in reports.values() if each.group and each.group == reports[name].group],
+        "about_judges": reports[name].group == catalog.TRUST,
         "menus": menus,
         "kept": {key: value for key, value in filters.items() if key not in declared},
         "scope": scope,

@@ -1,0 +1,135 @@
+"""What people would have scored each player, estimated from the judge and a random sample (PPI++)."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from socialeval.models.ratings import Rater, Sheet
+from socialeval.protocols import charts
+from socialeval.protocols.results import HUMANS
+from socialeval.protocols.sections import Cell, Column, Section, figure
+from socialeval.reports.agreement.sections import INTERVALS
+from socialeval.reports.board_menus import Choice, choose_board
+from socialeval.reports.boards import Board, all_boards
+from socialeval.reports.dataset import Dataset
+from socialeval.reports.ranking import Ranking
+from socialeval.reports.wording import counted
+from socialeval.stats import Estimate
+from socialeval.stats.ppi import Corrected, Sample, corrected_difference, corrected_mean
+
+TITLE = "What people would have scored"
+NO_JUDGE = "No judge has scored a player yet. Judge some episodes, and have people annotate a random sample."
+NOT_RANDOM = (
+    "No correction can be made: too few of the items that people rated were drawn at random. Ratings of "
+    "picked or imported episodes can't stand for the rest. Start an annotation round with a random sample."
+)
+METHOD = (
+    "PPI++ corrects each player's mean by the judge's error on that player's randomly drawn items. The draw "
+    "must have covered all the judged episodes. Saved is how many more items people would have had to rate "
+    "for the same precision without the judge."
+)
+COLUMNS = [
+    Column("player", "Player"),
+    Column("judged", "Judged"),
+    Column("judge_mean", "Judge's mean"),
+    Column("n", "Rated by people"),
+    Column("mean", "Corrected mean"),
+    Column("saved", "Saved"),
+]
+
+
+def corrected(dataset: Dataset, filters: Mapping[str, str]) -> list[Section]:
+    boards = list(_judged(dataset, all_boards(dataset, every_axis=True)))
+    if not boards:
+        return [Section("corrected", TITLE, NO_JUDGE)]
+    choice = choose_board(dataset, boards, filters)
+    board = choice.board
+    means = {player: _correct(board, player).estimate for player in board.players}
+    ranking = Ranking(
+        means,
+        lambda first, second: corrected_difference(_sample(board, first), _sample(board, second)),
+        lower_is_better=board.lower_is_better,
+    )
+    everything = Section(
+        "corrected",
+        "All figures",
+        "The judge's raw mean and the corrected one, for every player, judge and scale.",
+        [Column("scale_title", "Scale"), Column("rater", "Judge"), *COLUMNS],
+        [_row(each, player) for each in choice.boards for player in each.players],
+        notes=[METHOD],
+    )
+    return [_ranks(choice, ranking, means), *ranking.differences(board.title), everything]
+
+
+def _judged(dataset: Dataset, boards: list[Board]) -> Iterator[Board]:
+    """The judges' boards. One that a protocol works out is matched with the same scale's board by people."""
+    by_people = {(b.protocol, b.scale): b for b in boards if b.rater == HUMANS and not b.rubric}
+    annotated = dataset.source.sheets().filter(rater__kind=Rater.Kind.HUMAN)
+    picked = set(annotated.exclude(picked__in=Sheet.AT_RANDOM).values_list("episode_id", flat=True))
+    for board in boards:
+        if board.rater == HUMANS:
+            continue
+        if people := None if board.rubric else by_people.get((board.protocol, board.scale)):
+            known = dict(zip(_places(dataset, people), people.value, strict=True))
+            values = [None if place[0] in picked else known.get(place) for place in _places(dataset, board)]
+            board = replace(board, sampled=np.array(values, float))
+        if board.sampled is not None and (defined := np.isfinite(board.value)).any():
+            yield board.where(defined)
+
+
+def _places(dataset: Dataset, board: Board) -> list[tuple[int, str]]:
+    return list(zip(dataset.ids[board.episode].tolist(), board.seat, strict=True))
+
+
+def _sample(board: Board, player: str) -> Sample:
+    assert board.sampled is not None
+    own = board.players[player]
+    return Sample(board.value[own], board.sampled[own], board.cluster[own], rate=board.bounds == (0, 1))
+
+
+def _correct(board: Board, player: str) -> Corrected:
+    found = corrected_mean(_sample(board, player))
+    return replace(found, estimate=found.estimate.within(*board.bounds)) if board.bounds else found
+
+
+def _row(board: Board, player: str) -> dict[str, Cell]:
+    raw, found = board.mean(board.players[player]), _correct(board, player)
+    return {
+        "player": player,
+        "rater": board.rater,
+        "scale": board.scale,
+        "judged": raw.n,
+        **figure("judge_mean", raw, board.link(player=player)),
+        "n": found.estimate.n,
+        **figure("mean", found.estimate),
+        "lambda": found.weight,
+        "saved": found.saved,
+        "scale_title": board.title,
+        "protocol": board.protocol,
+        "rubric": board.rubric or None,
+    }
+
+
+def _ranks(choice: Choice, ranking: Ranking, means: Mapping[str, Estimate]) -> Section:
+    board = choice.board
+    rows = [{"rank": ranking.rank(player), **_row(board, player)} for player in ranking.players]
+    marks = [
+        charts.Interval(player, mean, group, board.link(player=player))
+        for player in ranking.players
+        for group, mean in [("Judge's mean", board.mean(board.players[player])), ("Corrected", means[player])]
+    ]
+    sentence = NOT_RANDOM
+    if any(mean.value is not None for mean in means.values()):
+        saved = sum(row["saved"] for row in rows if isinstance(row["saved"], int))
+        sentence = f"{ranking.sentence()} The judge saved people about {counted(saved, 'item')}."
+    return Section(
+        "ranking",
+        f"{board.title}: what people would have scored",
+        sentence,
+        [Column("rank", "Rank"), *COLUMNS],
+        rows,
+        charts.intervals(marks, board.title),
+        notes=[*choice.notes, f"{METHOD} {INTERVALS}"],
+        filters=choice.menus,
+    )

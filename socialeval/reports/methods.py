@@ -1,0 +1,207 @@
+"""The methods of a study, written from its records."""
+
+import json
+from collections import Counter
+from collections.abc import Mapping
+
+from django.db.models import Case, Count, Q, Value, When
+
+from socialeval.models.episodes import Episode, Seat
+from socialeval.models.ratings import Rater, Sheet
+from socialeval.models.rounds import Adjudication
+from socialeval.models.studies import Study
+from socialeval.protocols.sections import Column, Row, Section
+from socialeval.reports.dataset import Dataset
+from socialeval.reports.sources import Source
+from socialeval.reports.wording import counted, listed
+from socialeval.stats.bootstrap import DRAWS
+
+
+def methods(dataset: Dataset, filters: Mapping[str, str]) -> list[Section]:
+    if snapshot := dataset.source.snapshot:
+        return [
+            Section(**each | {"columns": [Column(**c) for c in each["columns"]]}) for each in snapshot.methods
+        ]
+    return current_methods(dataset.source.study)
+
+
+def current_methods(study: Study) -> list[Section]:
+    parts = [
+        _episodes(study),
+        _models(study),
+        _judges(study),
+        _people(study),
+        _rounds(study),
+        _exclusions(study),
+    ]
+    parts = [part for part in parts if part.rows]
+    if not parts:
+        return [Section("methods", "Summary", "There is nothing to describe until the study has episodes.")]
+    paragraphs: list[Row] = [{"topic": part.title, "text": part.sentence} for part in parts]
+    paragraphs.append({"topic": "Statistics", "text": _statistics(study)})
+    sentence = "A draft for the paper's methods section. The tables below hold the detail."
+    return [_section("methods", "Summary", sentence, paragraphs), *parts]
+
+
+def _section(key: str, title: str, sentence: str, rows: list[Row]) -> Section:
+    columns = [Column(name, name.replace("_", " ").capitalize()) for name in (rows[0] if rows else ())]
+    return Section(key, title, sentence, columns, rows)
+
+
+def _episodes(study: Study) -> Section:
+    ended = Q(status=Episode.Status.ENDED)
+    fates = {
+        "counted": ended & Q(practice=False, excluded_because=""),
+        "excluded": ended & Q(practice=False) & ~Q(excluded_because=""),
+        "abandoned": Q(status=Episode.Status.ABANDONED, practice=False),
+        "failed": Q(status=Episode.Status.FAILED, practice=False),
+        "unfinished": Q(status__in=[Episode.Status.WAITING, Episode.Status.RUNNING], practice=False),
+        "practice": Q(practice=True),
+    }
+    kinds = ("protocol", "origin", "prompt_version")
+    counts = {f"n_{fate}": Count("id", filter=test) for fate, test in fates.items()}
+    found = list(study.episodes.values(*kinds).annotate(**counts).order_by(*kinds))
+    rows: list[Row] = [{key.removeprefix("n_"): value for key, value in row.items()} for row in found]
+    totals = {fate: sum(row[f"n_{fate}"] for row in found) for fate in fates}
+    scenarios = study.episodes.countable().values("scenario").distinct().count()
+    episodes = counted(totals.pop("counted"), "episode")
+    sentence = f"The results rest on {episodes} from {counted(scenarios, 'scenario')}."
+    if others := [f"{n:,} {fate}" for fate, n in totals.items() if n]:
+        sentence += f" Episodes left out: {listed(others)}."
+    return _section("episodes", "Episodes", sentence, rows)
+
+
+def _models(study: Study) -> Section:
+    role = Case(When(sheet=None, then=Value("player")), default=Value("judge"))
+    calls = study.calls.exclude(episode=None, sheet=None).annotate(role=role)
+    total: Counter[tuple[str, ...]] = Counter()
+    unused: Counter[tuple[str, ...]] = Counter()
+    grouped = calls.values_list("role", "player", "served_model", "parameters")
+    for *names, parameters, n, errors in grouped.annotate(
+        Count("id"), errors=Count("id", filter=~Q(error=""))
+    ):
+        key = (*names, json.dumps(parameters, sort_keys=True, ensure_ascii=False))
+        total[key] += n
+        unused[key] += errors
+    rows: list[Row] = [
+        dict(zip(("role", "model", "served_as", "parameters_sent"), key, strict=True))
+        | {"calls": n, "unusable_replies": unused[key]}
+        for key, n in sorted(total.items())
+    ]
+    served = [
+        f"{model} (served as {name}; {role}; {sent})" for role, model, name, sent in sorted(total) if name
+    ]
+    sentence = f"Models, with the parameters really sent: {listed(served)}. Calls: {total.total():,}."
+    return _section("models", "Models", sentence, rows)
+
+
+def _judges(study: Study) -> Section:
+    raters = {
+        rater.id: rater for rater in study.raters.filter(kind__in=[Rater.Kind.JUDGE, Rater.Kind.SIMULATOR])
+    }
+    keys, source = ("rater_id", "rubric__key", "rubric__version"), Source(study)
+    done, failed = (
+        {
+            row[:-1]: row[-1]
+            for row in sheets.filter(rater__in=raters).values_list(*keys).annotate(Count("id"))
+        }
+        for sheets in (source.sheets(), source.failed_sheets())
+    )
+    rows: list[Row] = []
+    for key in sorted(done | failed):
+        rater = raters[key[0]]
+        rows.append(
+            {
+                "judge": rater.name,
+                "kind": rater.kind,
+                "rubric": key[1],
+                "rubric_version": key[2],
+                "prompt": rater.prompts.get(key[1]),
+                "added_instructions": rater.instructions or None,
+                "seat_order": "reversed" if rater.reverse_seats else "usual",
+                "sheets": done.get(key, 0),
+                "failed": failed.get(key, 0),
+            }
+        )
+    names = listed(dict.fromkeys(str(row["judge"]) for row in rows))
+    sentence = (
+        f"Model ratings came from {names}: {counted(sum(done.values()), 'sheet')} in all. "
+        f"{counted(sum(failed.values()), 'further sheet')} failed, and gave no score."
+    )
+    return _section("judges", "Judges", sentence, rows)
+
+
+def _people(study: Study) -> Section:
+    seats = Seat.objects.filter(episode__study=study, episode__practice=False, participant__isnull=False)
+    sheets = Source(study).sheets().filter(rater__kind=Rater.Kind.HUMAN)
+    annotators = study.raters.filter(kind=Rater.Kind.HUMAN)
+    players = seats.filter(episode__in=study.episodes.countable()).values("participant").distinct().count()
+    counted_annotators, rated = (
+        sheets.values("rater").distinct().count(),
+        sheets.values("episode").distinct().count(),
+    )
+    flow = {
+        "People who took a seat": seats.values("participant").distinct().count(),
+        "Players in counted episodes": players,
+        "Annotators": annotators.count(),
+        "Annotators who failed a qualification test": annotators.filter(qualifications__passed=False)
+        .distinct()
+        .count(),
+        "Annotators excluded": annotators.exclude(excluded_because="").count(),
+        "Annotators whose ratings count": counted_annotators,
+        "Sheets that count": sheets.count(),
+        "Sheets skipped": Sheet.objects.filter(rater__in=annotators, status=Sheet.Status.SKIPPED).count(),
+        "Adjudicated values, which enter no agreement figure": Adjudication.objects.filter(
+            episode__study=study
+        ).count(),
+        "Participants who withdrew": study.participants.exclude(withdrawn_at=None).count(),
+    }
+    sentence = (
+        f"The counted episodes had {counted(players, 'human player')} here. "
+        f"{counted(counted_annotators, 'annotator')} rated {counted(rated, 'episode')}."
+    )
+    rows: list[Row] = [{"stage": stage, "count": n} for stage, n in flow.items()]
+    return _section("people", "People", sentence, rows if any(flow.values()) else [])
+
+
+def _rounds(study: Study) -> Section:
+    rows: list[Row] = [
+        {
+            "round": each.name,
+            "rubric": each.rubric.key,
+            "rubric_version": each.rubric.version,
+            "episodes": each.get_selection_display(),
+            "seed": str(each.seed),
+            "raters_each": each.raters_per_episode,
+        }
+        for each in study.rounds.select_related("rubric").order_by("id")
+    ]
+    told = [
+        f"{row['round']} ({str(row['episodes']).lower()}; {row['raters_each']} per episode)" for row in rows
+    ]
+    return _section("rounds", "Annotation rounds", f"Annotation rounds: {listed(told)}.", rows)
+
+
+def _exclusions(study: Study) -> Section:
+    rows: list[Row] = [
+        {"what": what, "reason": reason, "count": n}
+        for what, related in [("episodes", study.episodes), ("raters", study.raters)]
+        for reason, n in sorted(
+            related.exclude(excluded_because="").values_list("excluded_because").annotate(Count("id"))
+        )
+    ]
+    told = [f"{row['what']}: {row['count']} ({row['reason']})" for row in rows]
+    return _section("exclusions", "Exclusions", f"Excluded were {listed(told)}.", rows)
+
+
+def _statistics(study: Study) -> str:
+    text = (
+        "Each rater's repeats were averaged first, then the annotators of each item. Intervals are 95% "
+        f"cluster-bootstrap intervals from {DRAWS:,} seeded resamples of scenarios, with a t correction, on "
+        "Fisher's z for correlations. Figures were computed with socialeval."
+    )
+    if (tuning := Source(study).tuning()) is not None:
+        text += (
+            f" Agreement is reported on held-out scenarios; {len(tuning):,} were set aside for tuning judges."
+        )
+    return text

@@ -1,0 +1,53 @@
+"""Freezing what counts in a study."""
+
+from dataclasses import asdict
+from itertools import islice
+
+from django.db import IntegrityError, transaction
+
+from socialeval.models.snapshots import FrozenSheet, Snapshot
+from socialeval.models.studies import NAME_LENGTH, Study
+from socialeval.reports.dataset import BATCH
+from socialeval.reports.methods import current_methods
+from socialeval.reports.sources import PackedSheet, Source
+
+NO_RATINGS = dict.fromkeys(PackedSheet._fields[1:], "[]")
+
+
+def take_snapshot(study: Study, name: str) -> Snapshot:
+    name = name.strip()
+    if not name or len(name) > NAME_LENGTH or not name.isprintable():
+        raise ValueError(f"A snapshot's name takes 1 to {NAME_LENGTH} printable characters.")
+    # Everything is read before the transaction starts, so that play waits only for the writing.
+    source = Source(study)
+    episodes = set(source.episodes().values_list("id", flat=True))
+    if not episodes:
+        raise ValueError("The study has no finished episodes to freeze.")
+    done = {id_ for id_, episode in source.sheets().values_list("id", "episode_id") if episode in episodes}
+    failed = set(source.failed_sheets().values_list("id", flat=True)) - done
+    packed = {p.sheet_id: p for rubric in study.rubrics.all() for p in source.packed(rubric.id)}
+    tuning = source.tuning()
+    snapshot = Snapshot(
+        study=study,
+        name=name,
+        episode_count=len(episodes),
+        sheet_count=len(done),
+        tuning=None if tuning is None else sorted(tuning),
+        methods=[asdict(section) for section in current_methods(study)],
+    )
+    frozen = (
+        FrozenSheet(snapshot=snapshot, **packed[id_]._asdict())
+        if id_ in done and id_ in packed
+        else FrozenSheet(snapshot=snapshot, sheet_id=id_, failed=id_ in failed, **NO_RATINGS)
+        for id_ in sorted(done | failed)
+    )
+    with transaction.atomic():
+        try:
+            snapshot.save()
+        except IntegrityError:
+            raise ValueError(f"There is already a snapshot named {name!r}.") from None
+        held = Snapshot.episodes.through
+        held.objects.bulk_create((held(snapshot=snapshot, episode_id=id_) for id_ in episodes), BATCH)
+        while batch := list(islice(frozen, BATCH)):
+            FrozenSheet.objects.bulk_create(batch)
+    return snapshot

@@ -1,0 +1,28 @@
+"""Setting scenarios aside for tuning judges, so that the headline figures come from the others."""
+
+import random
+
+from socialeval.models.splits import Split
+from socialeval.models.studies import Study
+from socialeval.reports.sources import Source
+
+
+def tuning_scenarios(study: Study) -> frozenset[str] | None:
+    return Source(study).tuning()
+
+
+def scenarios_of(study: Study) -> list[str]:
+    return sorted(study.episodes.countable().order_by().values_list("scenario", flat=True).distinct())
+
+
+def fix_split(study: Study, percent: int) -> Split:
+    """The draw follows from the study's name, so that nobody can try several and keep the kindest."""
+    scenarios = scenarios_of(study)
+    if len(scenarios) < 2:
+        raise ValueError("A split needs finished episodes from two or more scenarios.")
+    random.Random(study.name).shuffle(scenarios)
+    size = min(max(round(len(scenarios) * percent / 100), 1), len(scenarios) - 1)
+    split, created = Split.objects.get_or_create(study=study, defaults={"tuning": sorted(scenarios[:size])})
+    if not created:
+        raise ValueError("This study's split is already fixed.")
+    return split

@@ -1,0 +1,1 @@
+"""The reports of a study that ask whether its judges can be trusted."""

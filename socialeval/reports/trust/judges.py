@@ -1,0 +1,138 @@
+"""Judges against each other, and against their own repeats."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from itertools import combinations
+
+import numpy as np
+
+from socialeval import stats
+from socialeval.models.ratings import Rater
+from socialeval.protocols import charts
+from socialeval.protocols.sections import Column, Row, Section, figure
+from socialeval.reports.agreement.sections import INTERVALS, SUBJECT, subject
+from socialeval.reports.dataset import Dataset
+from socialeval.reports.items import Items
+from socialeval.reports.trust.selection import Selection, select
+from socialeval.reports.wording import counted
+from socialeval.stats.arrays import sums_by
+from socialeval.stats.correlations import correlation_difference
+from socialeval.stats.reliability import alpha
+
+
+def judges(dataset: Dataset, filters: Mapping[str, str]) -> list[Section]:
+    selection = select(dataset, {**filters, "judge": ""}, annotated=False)
+    return [_comparisons(selection), _stability(selection), _failures(dataset)]
+
+
+def _comparisons(selection: Selection) -> Section:
+    rows, marks = [], []
+    for items in selection.scales:
+        for first, second in combinations([] if items.is_unordered else items.judges, 2):
+            if (items.compared(first) & items.compared(second)).any():
+                row, gap = _compare(items, first, second)
+                rows.append({**row, "n_link": selection.link(items, first)})
+                marks.append(charts.Interval(items.scale.title, gap, f"{first} less {second}"))
+    sentence = "No two judges have rated the same items as people. Judge the annotated episodes again."
+    if rows:
+        separated = sum(mark.estimate.sign != 0 for mark in marks)
+        sentence = (
+            f"One judge clearly tracks people better in {separated} of {counted(len(rows), 'comparison')}."
+        )
+    titles = {"other": "Against", "n": "Items", "pearson": "Its r", "other_pearson": "The other's r"}
+    titles |= {"pearson_difference": "Difference in r", "mae_difference": "Difference in error"}
+    titles |= {"better": "Tracks people better"}
+    return Section(
+        "judges",
+        "Judges on the same items",
+        " ".join([sentence, *selection.notes]),
+        [*SUBJECT, *(Column(key, title) for key, title in titles.items())],
+        rows,
+        charts.intervals(marks, "Difference in Pearson's r with people", reference=0),
+        notes=[f"Both judges' figures come from the same resamples. {INTERVALS}"] if rows else [],
+        filters=[menu for menu in selection.menus if menu.key != "judge"],
+    )
+
+
+def _compare(items: Items, first: str, second: str) -> tuple[Row, stats.Estimate]:
+    shared = items.compared(first) & items.compared(second)
+    a, b = items.judges[first][shared], items.judges[second][shared]
+    people, clusters = items.people.mean[shared], items.cluster[shared]
+    gap = correlation_difference(a, b, people, clusters)
+    row = {
+        **subject(items, first),
+        "other": second,
+        "n": len(people),
+        **figure("pearson", stats.correlation(a, people, clusters, names=(first, "people's mean"))),
+        **figure("other_pearson", stats.correlation(b, people, clusters, names=(second, "people's mean"))),
+        **figure("pearson_difference", gap),
+        **figure("mae_difference", stats.paired_difference(abs(a - people), abs(b - people), clusters)),
+        "better": None if gap.value is None else {1: first, 0: "tie", -1: second}[gap.sign],
+    }
+    return row, gap
+
+
+def _stability(selection: Selection) -> Section:
+    rows = []
+    for items in selection.scales:
+        for judge, repeats in items.repeats.items():
+            panel = repeats.shared()
+            if not len(panel.item):
+                continue
+            repeated = panel.raters_per_item > 0
+            differs = sums_by(
+                panel.item, panel.matches(panel.value) < panel.raters_per_item[panel.item], len(repeated)
+            )
+            same = stats.share(differs[repeated] == 0, panel.cluster[repeated])
+            row = subject(items, judge) | {"n": same.n, "repeats": int(np.max(panel.raters_per_item))}
+            rows.append(row | figure("same", same) | figure("alpha", alpha(panel)))
+    titles = {"n": "Items", "repeats": "Repeats", "same": "Same every time", "alpha": "Alpha between repeats"}
+    return Section(
+        "stability",
+        "Stability over repeats",
+        "How well each judge agrees with itself when asked again."
+        if rows
+        else "No judge has rated an item twice. Judge again with two or more repeats.",
+        [*SUBJECT, *(Column(key, title) for key, title in titles.items())],
+        rows,
+    )
+
+
+def _failures(dataset: Dataset) -> Section:
+    outcomes: dict[tuple[str, str, int], list[tuple[bool, str]]] = defaultdict(list)
+    for failed, sheets in [(False, dataset.source.sheets()), (True, dataset.source.failed_sheets())]:
+        columns = ("rater__name", "rubric__key", "rubric__version", "episode__scenario")
+        for judge, rubric, version, scenario in sheets.filter(rater__kind=Rater.Kind.JUDGE).values_list(
+            *columns
+        ):
+            outcomes[judge, rubric, version].append((failed, scenario))
+    rows = []
+    for (judge, rubric, version), own in sorted(outcomes.items()):
+        failures = [failed for failed, _ in own]
+        row = {
+            "judge": judge,
+            "rubric": rubric,
+            "rubric_version": version,
+            "n": len(own),
+            "failed": sum(failures),
+        }
+        rows.append(
+            {**row, **figure("failure_rate", stats.share(failures, [scenario for _, scenario in own]))}
+        )
+    total = sum(failed for own in outcomes.values() for failed, _ in own)
+    titles = {
+        "judge": "Judge",
+        "rubric": "Rubric",
+        "rubric_version": "Version",
+        "n": "Sheets",
+        "failed": "Failed",
+    }
+    return Section(
+        "failures",
+        "Failures",
+        f"Judges failed on {counted(total, 'sheet')}. A failed sheet enters no other figure."
+        if rows
+        else "No judge has rated an episode yet.",
+        [*(Column(key, title) for key, title in titles.items()), Column("failure_rate", "Failure rate", 3)],
+        rows,
+    )
