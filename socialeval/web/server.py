@@ -8,6 +8,7 @@ from typing import Any
 from daphne.server import Server
 from django.conf import settings
 
+from socialeval.models.studies import Study
 from socialeval.web.asgi import application
 from socialeval.worker import embedded
 
@@ -25,7 +26,7 @@ class _Server(Server):  # type: ignore[misc]
         self.stop()
 
 
-def serve(host: str, port: int, greet: Callable[[str], None]) -> None:
+def serve(host: str, port: int, greet: Callable[[str], None], rehearsal: Study | None = None) -> None:
     _raise_open_file_limit()
 
     def ready() -> None:
@@ -40,7 +41,7 @@ def serve(host: str, port: int, greet: Callable[[str], None]) -> None:
         websocket_max_message_size=MAX_FRAME_BYTES,
         server_name="socialeval",
     )
-    with nullcontext() if settings.REDIS_URL else embedded.running():
+    with nullcontext() if settings.REDIS_URL and not rehearsal else embedded.running(rehearsal):
         server.run()
     if server.failure:
         raise ValueError(f"{server.failure} Try another --host or --port.")

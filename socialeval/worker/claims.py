@@ -43,7 +43,7 @@ def _take_for_run(bench: Bench, held: Collection[Job[Any]], room: int, run_id: i
     run = Run.objects.active().select_for_update(no_key=True).filter(id=run_id).defer("skipped").first()
     if run is None:
         return []
-    queues = [queue for kind in KINDS if (queue := kind.queue(run, live=False)) is not None]
+    queues = [queue for kind in KINDS if (queue := kind.queue(run, bench)) is not None]
     # A row's `due_at` lies ahead only while it is leased.
     busy = sum(queue.filter(due_at__gt=timezone.now()).count() for queue in queues)
     if not busy and not any(queue.filter(due_at__isnull=False).exists() for queue in queues):
@@ -68,7 +68,7 @@ def _take(
 ) -> list[Job[Any]]:
     jobs: list[Job[Any]] = []
     for kind in kinds:
-        if len(jobs) >= room or (queue := kind.queue(run, live=bench.live)) is None:
+        if len(jobs) >= room or (queue := kind.queue(run, bench)) is None:
             continue
         due = queue.filter(due_at__lte=timezone.now())
         mine = {job.row.pk for job in held if type(job) is kind}

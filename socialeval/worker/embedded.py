@@ -1,4 +1,4 @@
-"""The runners and the sweep as threads of the server, for an installation without Celery."""
+"""The runners as threads of the server, for an installation without Celery."""
 
 import logging
 import threading
@@ -9,15 +9,18 @@ from typing import Any
 from django.db import connection
 
 from socialeval.episodes.broadcast import work_due
+from socialeval.models.studies import Study
 from socialeval.worker.runner import Runner
-from socialeval.worker.sweep import SWEEP_SECONDS, sweep
 
 logger = logging.getLogger(__name__)
 
 
 @contextmanager
-def running() -> Iterator[None]:
-    """Live play and batches each get a runner, so that a person never queues behind a batch."""
+def running(rehearsal: Study | None = None) -> Iterator[None]:
+    """Live play and batches each get a runner, so that a person never queues behind a batch.
+
+    A rehearsal's server plays the live episodes of that study, and does nothing else.
+    """
     stopping = threading.Event()
     runners: dict[bool, Runner] = {}
 
@@ -27,7 +30,7 @@ def running() -> Iterator[None]:
 
     def work(live: bool) -> None:
         while True:
-            runners[live] = Runner(live=live)
+            runners[live] = Runner(live=live, rehearsal=rehearsal)
             try:
                 runners[live].run(lambda idle: not stopping.is_set())
             except Exception:
@@ -36,13 +39,8 @@ def running() -> Iterator[None]:
             if stopping.wait(1):
                 return
 
-    def keep_sweeping() -> None:
-        while not stopping.wait(SWEEP_SECONDS):
-            sweep()
-        connection.close()
-
-    threads = [threading.Thread(target=work, args=[live], daemon=True) for live in (True, False)]
-    threads.append(threading.Thread(target=keep_sweeping, daemon=True))
+    lanes = [True] if rehearsal else [True, False]
+    threads = [threading.Thread(target=work, args=[live], daemon=True) for live in lanes]
     work_due.connect(wake)
     for thread in threads:
         thread.start()

@@ -20,6 +20,7 @@ from pydantic import BaseModel
 from socialeval.episodes.moves import Move
 from socialeval.llm import Failure, Message, Remedy
 from socialeval.models.runs import Run
+from socialeval.models.studies import Study
 from socialeval.runs.calls import Call, CallLog
 from socialeval.runs.control import pause
 from socialeval.worker.clients import Lines
@@ -44,6 +45,8 @@ class Bench:
     lines: Lines
     lease: str
     live: bool
+    # The simulated study whose live episodes alone are played.
+    rehearsal: Study | None
     # Seconds before the first retry. Each further one waits twice as long.
     backoff: float
     # Has the runner look for work now.
@@ -72,7 +75,7 @@ class Job(ABC, Generic[Row]):
 
     @classmethod
     @abstractmethod
-    def queue(cls, run: Run | None, *, live: bool) -> QuerySet[Row] | None:
+    def queue(cls, run: Run | None, bench: Bench) -> QuerySet[Row] | None:
         """The rows that may be jobs of this run, or of none. None if there is no such job."""
 
     @abstractmethod

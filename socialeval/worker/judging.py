@@ -15,15 +15,15 @@ from socialeval.protocols.state import State
 from socialeval.ratings.judging import check_sheet, judge_calls
 from socialeval.ratings.sheets import finish_sheet
 from socialeval.runs.calls import CallLog, requests_of
-from socialeval.worker.jobs import RELEASED, Failed, Job
+from socialeval.worker.jobs import RELEASED, Bench, Failed, Job
 
 
 class JudgeJob(Job[Sheet]):
     model = Sheet
 
     @classmethod
-    def queue(cls, run: Run | None, *, live: bool) -> QuerySet[Sheet] | None:
-        return None if live else Sheet.objects.filter(run=run)
+    def queue(cls, run: Run | None, bench: Bench) -> QuerySet[Sheet] | None:
+        return None if bench.live else Sheet.objects.filter(run=run)
 
     async def work(self) -> None:
         state, replies = await self.bench.store.run(self._load)

@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 
 from socialeval.models.runs import Run
 from socialeval.runs.planning import Plan
-from socialeval.worker.jobs import RELEASED, Blocked, Job
+from socialeval.worker.jobs import RELEASED, Bench, Blocked, Job
 
 # Moves wait for their commit while a chunk is made.
 CHUNK = 10
@@ -18,7 +18,7 @@ class PlanJob(Job[Run]):
     model = Run
 
     @classmethod
-    def queue(cls, run: Run | None, *, live: bool) -> QuerySet[Run] | None:
+    def queue(cls, run: Run | None, bench: Bench) -> QuerySet[Run] | None:
         return Run.objects.filter(id=run.id) if run and run.due_at else None
 
     async def work(self) -> None:

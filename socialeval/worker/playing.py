@@ -7,14 +7,15 @@ from django.db.models import QuerySet
 
 from socialeval.episodes.broadcast import announce, episode_group
 from socialeval.episodes.moves import Table, load_table, make_move
-from socialeval.models.episodes import STAND_IN, Episode
+from socialeval.models.episodes import STAND_IN, Episode, Seat
 from socialeval.models.runs import Run
+from socialeval.models.studies import Study
 from socialeval.protocols.interface import PlayableProtocol
 from socialeval.protocols.moves import Cue, Reply
 from socialeval.protocols.state import State
 from socialeval.protocols.views import Viewer, view
 from socialeval.runs.calls import CallLog, requests_of
-from socialeval.worker.jobs import RELEASED, Job
+from socialeval.worker.jobs import RELEASED, Bench, Job
 
 
 async def ask_for_move(
@@ -40,9 +41,14 @@ class PlayJob(Job[Episode]):
     model = Episode
 
     @classmethod
-    def queue(cls, run: Run | None, *, live: bool) -> QuerySet[Episode]:
-        origin = Episode.Origin.LIVE if live else Episode.Origin.BATCH
-        return Episode.objects.filter(run=run, origin=origin, awaits_person=False)
+    def queue(cls, run: Run | None, bench: Bench) -> QuerySet[Episode]:
+        if not bench.live:
+            return Episode.objects.filter(run=run, origin=Episode.Origin.BATCH)
+        live = Episode.objects.filter(run=run, origin=Episode.Origin.LIVE, awaits_person=False)
+        if bench.rehearsal:
+            return live.filter(study=bench.rehearsal)
+        # A rehearsal's timed episodes belong to its own server, whose pages no other could tell of a move.
+        return live.exclude(study__in=Study.objects.filter(simulated=True), move_seconds__gt=0)
 
     def held(self) -> QuerySet[Episode]:
         return super().held().filter(status=Episode.Status.RUNNING)
@@ -64,7 +70,9 @@ class PlayJob(Job[Episode]):
         def accept(reply: Reply) -> None:
             made.append(make_move(table, reply, lease=self.bench.lease))
 
-        await ask_for_move(self, table.seats[cue.seat].player, table.protocol, table.state, cue, accept)
+        seat = table.seats[cue.seat]
+        player = STAND_IN if seat.kind == Seat.Kind.STAND_IN else seat.player
+        await ask_for_move(self, player, table.protocol, table.state, cue, accept)
         await self.write(move=made[0])
         return made[0].after
 

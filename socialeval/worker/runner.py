@@ -11,6 +11,7 @@ from functools import partial
 from typing import Any
 
 from socialeval.models.runs import Run
+from socialeval.models.studies import Study
 from socialeval.worker import claims
 from socialeval.worker.clients import Lines
 from socialeval.worker.jobs import Bench, Job
@@ -32,12 +33,18 @@ class Runner:
     """Works on what people wait for (`live`), or else on batches: all of them, or `only` one run."""
 
     def __init__(
-        self, *, live: bool, only: Run | None = None, capacity: int = CAPACITY, backoff: float = 0.5
+        self,
+        *,
+        live: bool,
+        only: Run | None = None,
+        rehearsal: Study | None = None,
+        capacity: int = CAPACITY,
+        backoff: float = 0.5,
     ) -> None:
         self._store = Store()
         self._only, self._capacity = only, capacity
         lines = Lines(self._store, live=live)
-        self._bench = Bench(self._store, lines, secrets.token_hex(8), live, backoff, self.wake)
+        self._bench = Bench(self._store, lines, secrets.token_hex(8), live, rehearsal, backoff, self.wake)
         self._jobs: dict[asyncio.Task[None], Job[Any]] = {}
         self._woken = asyncio.Event()
         self._loop: asyncio.AbstractEventLoop | None = None

@@ -1,25 +1,38 @@
-"""What is due because time has passed, rather than because somebody did something."""
+"""Doing a chore every second, for what falls due because time has passed."""
 
 import logging
-from collections.abc import Callable
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
-from django.db import close_old_connections
+from django.db import close_old_connections, connection
 
 from socialeval.worker.store import OUTAGES
 
 logger = logging.getLogger(__name__)
 
 SWEEP_SECONDS = 1.0
-# Each must be safe to run in two processes at once.
-CHORES: tuple[Callable[[], object], ...] = ()
 
 
-def sweep() -> None:
-    for chore in CHORES:
-        try:
-            chore()
-        except OUTAGES as error:
-            logger.warning("The database failed, and the sweep waits for it: %s", error)
-        except Exception:
-            logger.exception("%s crashed", chore.__name__)
-        close_old_connections()
+@contextmanager
+def sweeping(chore: Callable[[], object]) -> Iterator[None]:
+    stopping = threading.Event()
+
+    def sweep() -> None:
+        while not stopping.wait(SWEEP_SECONDS):
+            try:
+                chore()
+            except OUTAGES as error:
+                logger.warning("The database failed, and the sweep waits for it: %s", error)
+            except Exception:
+                logger.exception("The sweep crashed")
+            close_old_connections()
+        connection.close()
+
+    thread = threading.Thread(target=sweep, daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        stopping.set()
+        thread.join(5)

@@ -1,9 +1,10 @@
-from argparse import ArgumentParser
+from argparse import SUPPRESS, ArgumentParser
 from typing import Any
 
 from django.urls import reverse
 
 from socialeval.management.base import SocialevalCommand
+from socialeval.models.studies import Study
 from socialeval.web.accounts.invitations import first_invitation
 
 
@@ -13,8 +14,9 @@ class Command(SocialevalCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--host", default="127.0.0.1", help="default: 127.0.0.1, this machine alone")
         parser.add_argument("--port", type=int, default=8000, help="default: 8000; 0 takes a free one")
+        parser.add_argument("--only-study", help=SUPPRESS)  # A rehearsal's own server.
 
-    def handle(self, *args: Any, host: str, port: int, **options: Any) -> None:
+    def handle(self, *args: Any, host: str, port: int, only_study: str | None, **options: Any) -> None:
         # Importing Daphne installs Twisted's reactor, which no other command wants.
         from socialeval.web.server import serve
 
@@ -27,4 +29,4 @@ class Command(SocialevalCommand):
                 self.stdout.write(f"Create your account with this one-time link: {link}")
             self.stdout.flush()
 
-        serve(host, port, greet)
+        serve(host, port, greet, Study.objects.get(slug=only_study) if only_study else None)
