@@ -63,7 +63,10 @@ def create_episode(
         setup=task.setup.model_dump(mode="json", exclude_defaults=True),
         **fields,
     )
-    episode.practice |= any(player.kind == Seat.Kind.STAND_IN for player in players.values())
+    # A simulated study is labelled as such throughout, and its dashboards are meant to fill.
+    episode.practice |= not study.simulated and any(
+        player.kind == Seat.Kind.STAND_IN for player in players.values()
+    )
     episode.companion = _companion(episode, protocol, task, players)
     seats = {seat.key: _seat(episode, task, seat.key, seat.name, players) for seat in task.setup.seats}
     for name, value in progress_fields(Table(episode, seats, state)).items():

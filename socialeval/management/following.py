@@ -16,7 +16,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 from socialeval.management.base import positive
 from socialeval.models.runs import DEFAULT_CONCURRENCY, Run
 from socialeval.runs.control import pause
-from socialeval.runs.progress import Tally, causes_of, cost_of, progress_of
+from socialeval.runs.progress import Tally, causes_of, progress_of
 
 AGAIN = "The same command goes on from here."
 # A log gets a line this often, where a terminal gets a bar.
@@ -123,7 +123,7 @@ def _display(run: Run) -> Iterator[Callable[[], None]]:
         progress = progress_of(current)
         for bar, tally in ((episodes, progress.episodes), (sheets, progress.sheets)):
             failed = f"{tally.failed:,} failed" if tally.failed else ""
-            spent = cost_of(current) if bar == (episodes if run.protocol else sheets) else ""
+            spent = progress.cost if bar == (episodes if run.protocol else sheets) else ""
             bars.update(bar, completed=tally.settled, total=tally.total, note=f"{spent} {failed}")
 
     with bars:

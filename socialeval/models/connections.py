@@ -6,7 +6,11 @@ from django.utils import timezone
 from socialeval.models.episodes import HUMAN, STAND_IN
 
 _POSITIVE = [MinValueValidator(1), MaxValueValidator(10_000_000)]
-_PRICE = [MinValueValidator(0), MaxValueValidator(1_000_000)]
+
+
+def validate_price(price: float) -> None:
+    if not 0 <= price <= 1_000_000:  # NaN fails this too.
+        raise ValidationError("A price is a number of US dollars, from 0 to a million.")
 
 
 def validate_name(name: str) -> None:
@@ -39,10 +43,13 @@ class Connection(models.Model):
         help_text="The name of the server's environment variable that holds the key, never the key itself.",
     )
     input_price = models.FloatField(
-        null=True, blank=True, validators=_PRICE, help_text="US dollars for a million tokens read."
+        null=True, blank=True, validators=[validate_price], help_text="US dollars for a million tokens read."
     )
     output_price = models.FloatField(
-        null=True, blank=True, validators=_PRICE, help_text="US dollars for a million tokens written."
+        null=True,
+        blank=True,
+        validators=[validate_price],
+        help_text="US dollars for a million tokens written.",
     )
     requests_per_minute = models.PositiveIntegerField(
         null=True, blank=True, validators=_POSITIVE, help_text="Holds across all runs and workers."

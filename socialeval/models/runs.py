@@ -7,6 +7,8 @@ from django.utils import timezone
 from socialeval.models.studies import Study
 
 DEFAULT_CONCURRENCY = 16
+MOST_CONCURRENCY = 10_000
+MOST_EPISODES = 10_000_000
 
 
 def new_run_key() -> str:

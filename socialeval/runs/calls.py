@@ -49,6 +49,10 @@ class Request:
         messages: list[dict[str, str]] = json.loads(self.text)
         return messages
 
+    @property
+    def parameters(self) -> str:
+        return json.dumps(self.call.parameters, ensure_ascii=False)
+
 
 def requests_of(calls: Iterable[ModelCall]) -> Iterator[Request]:
     """`calls` are all those of an episode or a sheet, oldest first."""

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 from django.db import transaction
 from django.db.models import Exists, OuterRef
@@ -12,7 +13,7 @@ from socialeval.episodes.broadcast import wake_runners
 from socialeval.models.calls import ModelCall
 from socialeval.models.episodes import STAND_IN, Episode
 from socialeval.models.ratings import Sheet
-from socialeval.models.runs import DEFAULT_CONCURRENCY, Run
+from socialeval.models.runs import DEFAULT_CONCURRENCY, MOST_CONCURRENCY, MOST_EPISODES, Run
 from socialeval.models.studies import Study
 from socialeval.protocols.tasks import NoTasks
 from socialeval.runs.connections import find_connection
@@ -25,12 +26,14 @@ _ADJUSTABLE = ("judges", "rubrics", "limit", "repeats", "concurrency", "cap")
 
 def check_run(wanted: Run) -> None:
     """Raises ValueError for an unsaved run that could not be started."""
+    if max(wanted.limit or 0, wanted.repeats) > MOST_EPISODES:
+        raise ValueError(f"A run has at most {MOST_EPISODES:,} episodes.")
     plan = Plan(wanted)
     if next(iter(plan), None) is None:
         reasons = "".join(f" {skip.scenario}: {skip.reason}" for skip in list(plan.skipped)[:3])
         raise NoTasks(f"The study's library gives no {plan.protocol.title} task with these options.{reasons}")
     rubrics_of(wanted)
-    _check_models(wanted)
+    _check_budget_and_models(wanted)
 
 
 def stored_run(wanted: Run) -> Run | None:
@@ -63,7 +66,8 @@ def judging_run(
     study: Study, judges: Sequence[str], *, concurrency: int = DEFAULT_CONCURRENCY, cap: float | None = None
 ) -> Run:
     """The run for these judges' sheets. Queue them in the same transaction, or it ends at once."""
-    defaults = {"judges": list(judges), "concurrency": concurrency, "cap": cap}
+    defaults: dict[str, Any] = {"judges": list(judges), "concurrency": concurrency, "cap": cap}
+    _check_budget_and_models(Run(**defaults))
     run, _ = study.runs.update_or_create(key=digest(sorted(judges)), defaults=defaults)
     resume(run, retry=True)
     return run
@@ -77,7 +81,7 @@ def pause(run: Run, reason: str) -> None:
 @transaction.atomic
 def resume(run: Run, *, retry: bool = False) -> None:
     """Also stores the run's cap and concurrency. A run whose cap is spent pauses again at once."""
-    _check_models(run)
+    _check_budget_and_models(run)
     if retry:
         retry_failed(run.episodes.all(), run.sheets.all())
     run.paused_because, run.finished_at = "", None
@@ -92,7 +96,9 @@ def _key(run: Run) -> str:
     return digest([run.protocol, sorted(run.tested), sorted(partners), options])
 
 
-def _check_models(run: Run) -> None:
+def _check_budget_and_models(run: Run) -> None:
+    if run.concurrency > MOST_CONCURRENCY:
+        raise ValueError(f"A run has at most {MOST_CONCURRENCY:,} calls in flight.")
     if STAND_IN in run.judges:
         raise ValueError("The stand-in is not a model, and can't judge.")
     names = dict.fromkeys(name for name in (*run.tested, *run.partners, *run.judges) if name != STAND_IN)

@@ -39,6 +39,10 @@ class Share:
     output_tokens: float = 0
     cost: float | None = None
 
+    @property
+    def cost_text(self) -> str:
+        return "no prices" if self.cost is None else dollars(self.cost)
+
     def add(self, calls: float, read: float, written: float) -> None:
         self.calls += calls
         self.input_tokens += calls * read

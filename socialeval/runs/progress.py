@@ -1,14 +1,22 @@
 """Where a run stands, for its page and for the command line."""
 
-from collections import Counter
+import json
+from collections import Counter, defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from django.db.models import Count, QuerySet
+from django.utils import timezone
 
+from socialeval.models.calls import ModelCall
 from socialeval.models.episodes import Episode
 from socialeval.models.ratings import Sheet
 from socialeval.models.runs import Run
+from socialeval.protocols.registry import get_protocol
+
+# How many episodes, and how many sheets, stand for a run's calls.
+SAMPLE = 20
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,17 +37,28 @@ class Progress:
     sheets: Tally
 
     @property
+    def title(self) -> str:
+        return (
+            f"{get_protocol(self.run.protocol).title if self.run.protocol else 'Judging'} run {self.run.id}"
+        )
+
+    @property
     def failed(self) -> int:
         return self.episodes.failed + self.sheets.failed
 
     @property
+    def cost(self) -> str:
+        """A cost with a part missing must not pass for the whole."""
+        run = self.run
+        if run.unpriced_calls:
+            return f"at least {dollars(run.cost)}" if run.cost else "unknown"
+        return f"{'about ' if run.unmetered_calls else ''}{dollars(run.cost)}"
+
+    @property
     def spending(self) -> str:
         run = self.run
-        about = "about " if run.unmetered_calls else ""
-        tokens = (
-            f"{run.calls:,} calls, {about}{run.input_tokens:,} tokens read, {run.output_tokens:,} written"
-        )
-        return f"{tokens}, {cost_of(run)}"
+        read = f"{'about ' if run.unmetered_calls else ''}{run.input_tokens:,} tokens read"
+        return f"{run.calls:,} calls, {read}, {run.output_tokens:,} written, cost {self.cost}"
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,35 +70,53 @@ class Cause:
     count: int
 
 
-def progress_of(run: Run) -> Progress:
-    return Progress(
-        run, _tally(run.episodes.all(), Episode.Status.ENDED), _tally(run.sheets.all(), Sheet.Status.DONE)
-    )
-
-
-def _tally(rows: QuerySet[Any], done: str) -> Tally:
-    counts = Counter(dict(rows.order_by().values_list("status").annotate(n=Count("*"))))
-    return Tally(counts[done], counts["failed"], counts.total())
-
-
-def causes_of(run: Run, most: int = 10) -> list[Cause]:
-    kinds: dict[str, QuerySet[Any]] = {"episode": run.episodes.all(), "sheet": run.sheets.all()}
-    return [
-        Cause(reason, what, count)
-        for what, rows in kinds.items()
-        for reason, count in rows.filter(status="failed")
-        .values_list("error")
-        .annotate(n=Count("*"))
-        .order_by("-n", "error")[:most]
-    ]
+@dataclass(frozen=True, slots=True, order=True)
+class Use:
+    player: str
+    served_model: str
+    parameters: str
 
 
 def dollars(amount: float) -> str:
     return f"${amount:,.2f}" if amount >= 0.1 or not amount else f"${amount:.4f}"
 
 
-def cost_of(run: Run) -> str:
-    """A cost with a part missing must not pass for the whole."""
-    if run.unpriced_calls:
-        return f"at least {dollars(run.cost)}" if run.cost else "cost unknown (no prices)"
-    return f"{'about ' if run.unmetered_calls else ''}{dollars(run.cost)}"
+def progress_of(run: Run) -> Progress:
+    return progress_of_each([run])[0]
+
+
+def progress_of_each(runs: Sequence[Run]) -> list[Progress]:
+    episodes = _tallies(Episode.objects.all(), runs, Episode.Status.ENDED)
+    sheets = _tallies(Sheet.objects.all(), runs, Sheet.Status.DONE)
+    return [Progress(*parts) for parts in zip(runs, episodes, sheets, strict=True)]
+
+
+def _tallies(rows: QuerySet[Any], runs: Sequence[Run], done: str) -> list[Tally]:
+    counts: dict[int, Counter[str]] = defaultdict(Counter)
+    for run_id, status, n in rows.filter(run__in=runs).values_list("run", "status").annotate(n=Count("*")):
+        counts[run_id][status] = n
+    return [Tally(counts[run.id][done], counts[run.id]["failed"], counts[run.id].total()) for run in runs]
+
+
+def causes_of(run: Run, most: int = 10) -> list[Cause]:
+    kinds: dict[str, QuerySet[Any]] = {"episode": run.episodes.all(), "sheet": run.sheets.all()}
+    causes = []
+    for what, rows in kinds.items():
+        reasons = rows.filter(status="failed").values_list("error").annotate(n=Count("*"))
+        causes += [Cause(reason, what, n) for reason, n in reasons.order_by("-n", "error")[:most]]
+    return causes
+
+
+def setback_of(run: Run) -> str:
+    """Why some episode in play is waiting to try again, if one is."""
+    in_play = run.episodes.filter(due_at__gt=timezone.now(), attempts__gt=0)
+    return next(iter(in_play.values_list("error", flat=True)[:1]), "")
+
+
+def usage_of(run: Run) -> list[Use]:
+    """How the models were really asked in the run's latest episodes and sheets."""
+    episodes = run.episodes.filter(status=Episode.Status.ENDED).order_by("-id").values("id")[:SAMPLE]
+    sheets = run.sheets.filter(status=Sheet.Status.DONE).order_by("-id").values("id")[:SAMPLE]
+    used = ModelCall.objects.filter(error="").values_list("player", "served_model", "parameters")
+    calls = [*used.filter(episode__in=episodes).exclude(seat=""), *used.filter(sheet__in=sheets)]
+    return sorted({Use(player, served, json.dumps(sent, sort_keys=True)) for player, served, sent in calls})

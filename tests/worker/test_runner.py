@@ -16,7 +16,7 @@ from socialeval.protocols.views import Viewer, view
 from socialeval.runs.calls import requests_of
 from socialeval.runs.control import resume, start_run
 from socialeval.runs.planning import Plan
-from socialeval.runs.progress import cost_of, progress_of
+from socialeval.runs.progress import progress_of
 from socialeval.worker.clients import reserve_request
 from socialeval.worker.runner import Runner
 from tests.endpoint import Fault, completion, unreliable
@@ -132,17 +132,17 @@ def test_the_cap_pauses_the_run_and_a_higher_one_lets_it_finish(study, endpoint)
     assert (run.calls, run.cost) == (3, 0.75) and "cap of $0.60" in run.paused_because
     assert sotopia(study, cap=0.6).calls == 3
     run = sotopia(study, cap=2)
-    assert (run.calls, cost_of(run)) == (8, "$2.00") and run.finished_at and not run.paused_because
+    assert (run.calls, progress_of(run).cost) == (8, "$2.00") and run.finished_at and not run.paused_because
 
 
 def test_a_cost_is_never_passed_off_as_known(study, models):
     with pytest.raises(ValueError, match="needs prices"):
         sotopia(study, cap=1)
-    assert "unknown" in cost_of(sotopia(study))
+    assert "unknown" in progress_of(sotopia(study)).cost
     priced(models, "b")
     models.reply = lambda request: completion(json.dumps(request.sample()))
     run = sotopia(study, "b")
-    assert run.cost > 0 and cost_of(run).startswith("about")
+    assert run.cost > 0 and progress_of(run).cost.startswith("about")
     assert run.episodes.first().seats.first().tokens is None
 
 

@@ -38,20 +38,22 @@ class Command(SocialevalCommand):
         parser.epilog = _options_help()
 
     def handle(self, *args: Any, **given: Any) -> None:
-        with transaction.atomic():  # A mistake leaves no new study or connection behind.
+        with transaction.atomic():  # A mistake or a dry run leaves no new study or connection behind.
             wanted = _wanted(given)
             check_run(wanted)
+            if given["dry_run"]:
+                self.stdout.write(self._expect(wanted))
+                transaction.set_rollback(True)
+                return
+        resuming = f"Resuming run {earlier.id}. In all, " if (earlier := stored_run(wanted)) else ""
+        self.stderr.write(resuming + self._expect(wanted))
+        follow(start_run(wanted))
+
+    def _expect(self, wanted: Run) -> str:
         expected = estimate(wanted)
         for skipped in expected.skipped:
             self.stderr.write(f"Skipped {skipped.scenario}: {skipped.reason}")
-        if given["dry_run"]:
-            self.stdout.write(expected.sentence)
-            return
-        earlier = stored_run(wanted)
-        self.stderr.write(
-            f"Resuming run {earlier.id}. In all, {expected.sentence}" if earlier else expected.sentence
-        )
-        follow(start_run(wanted))
+        return expected.sentence
 
 
 def _wanted(given: dict[str, Any]) -> Run:

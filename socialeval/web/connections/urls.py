@@ -1,0 +1,14 @@
+from django.urls import path
+
+from socialeval.web.connections import views
+from socialeval.web.navigation import MenuItem
+
+MENU = (MenuItem("Study", 10, "Models", "connections"),)
+
+urlpatterns = [
+    path("s/<slug:study>/models/", views.connections, name="connections"),
+    path("s/<slug:study>/models/new/", views.edit, name="new-connection"),
+    path("s/<slug:study>/models/<int:connection>/", views.edit, name="edit-connection"),
+    path("s/<slug:study>/models/<int:connection>/test/", views.test, name="test-connection"),
+    path("s/<slug:study>/models/<int:connection>/delete/", views.delete, name="delete-connection"),
+]

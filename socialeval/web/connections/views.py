@@ -1,0 +1,61 @@
+from django.contrib import messages
+from django.http import Http404, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from socialeval.llm import Dialect
+from socialeval.models.connections import Connection
+from socialeval.models.studies import Study
+from socialeval.runs.connections import default_url, delete_connection, endpoint_of
+from socialeval.runs.probe import probe
+from socialeval.web.access import Request, researcher
+from socialeval.web.connections.forms import ConnectionForm
+
+
+@researcher
+def connections(request: Request, study: Study) -> HttpResponse:
+    rows = [(one, _problem(one), Dialect(**one.dialect).differences()) for one in Connection.objects.all()]
+    return render(request, "connections/list.html", {"rows": rows, "any_name_works": bool(default_url())})
+
+
+def _problem(connection: Connection) -> str:
+    try:
+        endpoint_of(connection)
+    except ValueError as error:
+        return str(error)
+    return ""
+
+
+def _require_administrator(request: Request) -> None:
+    """Whoever sets an address and a key variable can have the server's secrets sent to them."""
+    if not request.user.is_superuser:
+        raise Http404
+
+
+@researcher
+def edit(request: Request, study: Study, connection: int | None = None) -> HttpResponse:
+    _require_administrator(request)
+    stored = None if connection is None else get_object_or_404(Connection, id=connection)
+    form = ConnectionForm(request.POST if request.method == "POST" else None, instance=stored)
+    if form.is_bound and form.store():
+        messages.success(request, f"Saved {form.instance}. Test it to see that it answers.")
+        return redirect("connections", study.slug)
+    return render(request, "connections/edit.html", {"form": form, "connection": stored})
+
+
+@researcher
+@require_POST
+def test(request: Request, study: Study, connection: int) -> HttpResponse:
+    result = probe(get_object_or_404(Connection, id=connection))
+    return render(request, "connections/probe.html", {"probe": result})
+
+
+@researcher
+@require_POST
+def delete(request: Request, study: Study, connection: int) -> HttpResponse:
+    _require_administrator(request)
+    try:
+        delete_connection(get_object_or_404(Connection, id=connection))
+    except ValueError as error:
+        messages.error(request, str(error))
+    return redirect("connections", study.slug)

@@ -1,0 +1,133 @@
+from typing import Any
+
+from django import forms
+from django.db import transaction
+
+from socialeval.models.connections import Connection
+from socialeval.models.episodes import STAND_IN
+from socialeval.models.runs import DEFAULT_CONCURRENCY, MOST_CONCURRENCY, MOST_EPISODES, Run
+from socialeval.models.studies import Study
+from socialeval.protocols.interface import PlayableProtocol
+from socialeval.ratings.rubrics import fits, study_rubrics, usual_rubrics
+from socialeval.runs.connections import default_url
+from socialeval.runs.control import check_run
+from socialeval.runs.options import BadOption, OptionField, option_fields, read_options
+
+
+class BudgetForm(forms.Form):
+    cap = forms.FloatField(
+        label="Spending cap",
+        required=False,
+        help_text="US dollars for the whole run. It pauses there, once the calls in flight are back.",
+    )
+    concurrency = forms.IntegerField(
+        label="Calls at once", min_value=1, max_value=MOST_CONCURRENCY, initial=DEFAULT_CONCURRENCY
+    )
+
+
+def _ticks(label: str, help_text: str = "", choices: Any = ()) -> forms.MultipleChoiceField:
+    widget = forms.CheckboxSelectMultiple
+    return forms.MultipleChoiceField(
+        label=label, help_text=help_text, choices=choices, required=False, widget=widget
+    )
+
+
+class RunForm(BudgetForm):
+    limit = forms.IntegerField(
+        label="Most episodes",
+        required=False,
+        min_value=1,
+        max_value=MOST_EPISODES,
+        initial=20,
+        help_text="Empty plays every task. Raising it later adds to the same run.",
+    )
+    repeats = forms.IntegerField(label="Plays of each task", min_value=1, max_value=MOST_EPISODES, initial=1)
+
+    def __init__(self, data: Any, study: Study, protocol: PlayableProtocol) -> None:
+        super().__init__(data)
+        self.study, self.protocol = study, protocol
+        models = [(name, name) for name in Connection.objects.values_list("name", flat=True)]
+        players = [*models, (STAND_IN, "The stand-in (not a model; for practice, and left out of results)")]
+        rubrics = [(key, r.title) for key, r in study_rubrics(study).items() if fits(r, protocol.name)]
+        self.fields["tested"] = _ticks("Models under test", choices=players)
+        if default_url():
+            self.fields["others"] = forms.CharField(
+                label="Other models under test",
+                required=False,
+                help_text="Model ids at the server's default endpoint, with commas between them.",
+            )
+        self.fields["partners"] = _ticks(
+            "Partners", "Each meets every model under test. With none, a model plays beside itself.", players
+        )
+        self.fields["judges"] = _ticks("Judges", "Each rates every episode as it ends.", models)
+        self.fields["rubrics"] = _ticks("Rubrics for the judges", choices=rubrics)
+        self._usual = [rubric.key for rubric in usual_rubrics(study, protocol.name)]
+        self.fields["rubrics"].initial = self._usual
+        self._options = {f"option_{option.key}": option for option in option_fields(protocol)}
+        self.fields.update({name: _option_field(option) for name, option in self._options.items()})
+
+    @property
+    def groups(self) -> dict[str, list[forms.BoundField]]:
+        judging = ["judges", "rubrics"] if Connection.objects.exists() else []
+        names = {
+            "Players": ["tested", "others", "partners"],
+            "Judging": judging,
+            "Tasks": list(self._options),
+            "Size and budget": ["limit", "repeats", "cap", "concurrency"],
+        }
+        return {title: [self[n] for n in own if n in self.fields] for title, own in names.items() if own}
+
+    def wanted(self) -> Run | None:
+        """The unsaved run, or None if the form has errors to show."""
+        if not self.is_valid():
+            return None
+        try:
+            with transaction.atomic():  # A mistake leaves no new connection behind.
+                run = self._run(self.cleaned_data)
+                check_run(run)
+        except BadOption as error:
+            self.add_error(f"option_{error.key}" if error.key else None, error.problem)
+        except ValueError as error:
+            self.add_error(None, str(error))
+        else:
+            return run
+        return None
+
+    def _run(self, given: dict[str, Any]) -> Run:
+        others = [name.strip() for name in given.get("others", "").split(",") if name.strip()]
+        if not given["tested"] and not others:
+            raise ValueError("Choose a model under test.")
+        if given["judges"] and not given["rubrics"]:
+            raise ValueError("Choose a rubric for the judges to fill.")
+        options = {option.key: given[name] for name, option in self._options.items()}
+        own_rubrics = given["judges"] and set(given["rubrics"]) != set(self._usual)
+        return Run(
+            study=self.study,
+            protocol=self.protocol.name,
+            tested=list(dict.fromkeys([*given["tested"], *others])),
+            rubrics=given["rubrics"] if own_rubrics else [],
+            options=read_options(self.protocol, options).model_dump(mode="json"),
+            **{
+                name: given[name] for name in ("partners", "judges", "limit", "repeats", "cap", "concurrency")
+            },
+        )
+
+
+def _option_field(option: OptionField) -> forms.Field:
+    shared: dict[str, Any] = {
+        "label": option.title,
+        "help_text": option.description,
+        "initial": option.default,
+    }
+    choices = [(choice, choice) for choice in option.choices]
+    if choices and option.kind == "array":
+        return forms.MultipleChoiceField(
+            choices=choices, required=False, widget=forms.CheckboxSelectMultiple, **shared
+        )
+    if choices:
+        return forms.ChoiceField(choices=choices, **shared)
+    if option.kind == "boolean":
+        return forms.BooleanField(required=False, **shared)
+    if option.kind in ("integer", "number"):
+        return (forms.IntegerField if option.kind == "integer" else forms.FloatField)(**shared)
+    return forms.CharField(required=False, **{**shared, "initial": option.default_text})

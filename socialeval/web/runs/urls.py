@@ -1,0 +1,15 @@
+from django.urls import path
+
+from socialeval.web.navigation import MenuItem
+from socialeval.web.runs import views
+
+MENU = (MenuItem("Collect", 30, "Runs", "runs"),)
+
+urlpatterns = [
+    path("s/<slug:study>/runs/", views.runs, name="runs"),
+    path("s/<slug:study>/runs/new/<slug:protocol>/", views.new, name="new-run"),
+    path("s/<slug:study>/runs/<int:run>/", views.run_page, name="run"),
+    path("s/<slug:study>/runs/<int:run>/pause/", views.pause, name="pause-run"),
+    path("s/<slug:study>/runs/<int:run>/resume/", views.resume, name="resume-run"),
+    path("s/<slug:study>/episodes/<int:episode>/calls/", views.episode_calls, name="episode-calls"),
+]
