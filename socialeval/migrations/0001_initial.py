@@ -78,10 +78,7 @@ class Migration(migrations.Migration):
                         blank=True,
                         help_text="US dollars for a million tokens read.",
                         null=True,
-                        validators=[
-                            django.core.validators.MinValueValidator(0),
-                            django.core.validators.MaxValueValidator(1000000),
-                        ],
+                        validators=[socialeval.models.connections.validate_price],
                     ),
                 ),
                 (
@@ -90,10 +87,7 @@ class Migration(migrations.Migration):
                         blank=True,
                         help_text="US dollars for a million tokens written.",
                         null=True,
-                        validators=[
-                            django.core.validators.MinValueValidator(0),
-                            django.core.validators.MaxValueValidator(1000000),
-                        ],
+                        validators=[socialeval.models.connections.validate_price],
                     ),
                 ),
                 (
