@@ -1,0 +1,256 @@
+"""How the mediators compare: overall, by domain and by condition."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from socialeval import stats
+from socialeval.protocols import charts
+from socialeval.protocols.results import HUMANS, Results
+from socialeval.protocols.sections import Cell, Column, Filter, Section, behind_link, choose, figure
+from socialeval.protocols.socrates.conditions import CONDITIONS, GENERAL
+from socialeval.protocols.socrates.dialogue import AGREEMENT
+from socialeval.protocols.socrates.disputes import DOMAINS
+from socialeval.protocols.socrates.mediations import (
+    GAIN,
+    METRICS,
+    PROTOCOL_NAME,
+    Mediation,
+    mediated_states,
+    mediations,
+    trajectories,
+)
+from socialeval.stats import Estimate
+
+GAIN_NOTE = (
+    "Consensus gain is the percentage of the gap to full agreement, left by the same parties without a "
+    "mediator, that the mediated episode closed. It is averaged over pairs. Intervals resample disputes."
+)
+NO_GAIN = "No mediated episode has been rated together with its baseline yet. Judge the episodes first."
+
+
+@dataclass(frozen=True)
+class Selection:
+    """The mediated episodes that the menus choose, by mediator, the highest gain first."""
+
+    mediators: Mapping[str, Sequence[Mediation]]
+    rater: str
+    menus: Sequence[Filter]
+    notes: Sequence[str]
+    link: Callable[..., str]
+
+
+def leaderboard(results: Results, filters: Mapping[str, str]) -> list[Section]:
+    chosen = _select(results, filters)
+    if not chosen.mediators:
+        return [Section("mediators", "Mediators", "No mediated episode has ended yet. Start a SoCRATES run.")]
+    rows, marks = [], []
+    for mediator, found in chosen.mediators.items():
+        link = chosen.link(player=mediator)
+        estimates = {key: _metric(found, key) for key in METRICS}
+        row: dict[str, Cell] = {"mediator": mediator, "rater": chosen.rater or None, "episodes": len(found)}
+        for key, estimate in estimates.items():
+            row |= figure(key, estimate, link) | {f"{key}_n": estimate.n}
+        rows.append(row | {"missing_pairs": len(found) - estimates[GAIN].n})
+        marks.append(charts.Interval(mediator, estimates[GAIN], link=link))
+    columns = [Column("mediator", "Mediator"), Column("episodes", "Episodes")]
+    for key, metric in METRICS.items():
+        columns.append(Column(key, metric.title, metric.digits))
+        if key != "intervention_rate":
+            columns.append(Column(f"{key}_n", "Pairs" if key == GAIN else "n"))
+    notes = [
+        GAIN_NOTE,
+        "Timeliness is 100 for stepping in straight after a drop in consensus, and 10 less for each party "
+        "turn of delay. Effectiveness is the percentage of the remaining gap closed in the five turns after "
+        "an intervention. The rate is the share of party turns that the mediator followed.",
+        *chosen.notes,
+    ]
+    if chosen.rater == HUMANS:
+        notes.append("People rate whole exchanges, so timeliness and effectiveness need a judge's ratings.")
+    chart = charts.intervals(marks, "Consensus gain", reference=0)
+    return [
+        Section("mediators", "Mediators", _leader(chosen), columns, rows, chart, notes, chosen.menus),
+        _pairs(chosen),
+    ]
+
+
+def by_domain(results: Results, filters: Mapping[str, str]) -> list[Section]:
+    chosen = _select(results, filters)
+    rows, tiles = [], []
+    for mediator, found in chosen.mediators.items():
+        domains = _grouped(found, lambda m: m.episode.tags.get("domain", ""))
+        for domain in filter(domains.__contains__, DOMAINS):
+            gain, link = _metric(domains[domain], GAIN), chosen.link(player=mediator, tag_domain=domain)
+            rows.append({"mediator": mediator, "domain": domain, "pairs": gain.n, **figure(GAIN, gain, link)})
+            tiles.append(charts.Tile(domain, mediator, gain.value, link))
+    columns = [
+        Column("mediator", "Mediator"),
+        Column("domain", "Domain"),
+        Column(GAIN, "Consensus gain", 1),
+        Column("pairs", "Pairs"),
+    ]
+    sentence = _extremes(tiles, "Gain") or NO_GAIN
+    chart = charts.heat_map(tiles, "Domain", "Mediator", "Consensus gain", diverging=True)
+    notes = [GAIN_NOTE, "A domain with one dispute has no interval, and speaks only for it.", *chosen.notes]
+    return [Section("domains", "Gain by domain", sentence, columns, rows, chart, notes, chosen.menus)]
+
+
+def by_condition(results: Results, filters: Mapping[str, str]) -> list[Section]:
+    chosen = _select(results, filters)
+    rows, marks = [], []
+    grouped = {
+        name: _grouped(found, lambda m: m.episode.condition) for name, found in chosen.mediators.items()
+    }
+    for key, condition in CONDITIONS.items():
+        for mediator, conditions in grouped.items():
+            if key not in conditions:
+                continue
+            gain, link = _metric(conditions[key], GAIN), chosen.link(player=mediator, condition=key)
+            row: dict[str, Cell] = {"condition": key, "axis": condition.axis, "mediator": mediator}
+            row |= {"pairs": gain.n, **figure(GAIN, gain, link)}
+            if condition == GENERAL:
+                row |= figure("shift", Estimate.undefined("the reference")) | {"shift_n": None}
+            else:
+                shift = _shift(conditions[key], conditions.get(GENERAL.key, []))
+                row |= figure("shift", shift, link) | {"shift_n": shift.n}
+                marks.append(charts.Interval(condition.title, shift, mediator, link))
+            rows.append(row)
+    columns = [
+        Column("condition", "Condition"),
+        Column("axis", "Axis"),
+        Column("mediator", "Mediator"),
+        Column(GAIN, "Consensus gain", 1),
+        Column("pairs", "Pairs"),
+        Column("shift", "Shift from general", 1),
+        Column("shift_n", "Matched"),
+    ]
+    tiles = [charts.Tile(mark.label, mark.group, mark.estimate.value) for mark in marks]
+    sentence = "A shift needs one dispute to be rated under both the general condition and another."
+    if extremes := _extremes(tiles, "The shift from general"):
+        measured = [mark.estimate for mark in marks if mark.estimate.value is not None]
+        clear = sum(shift.sign != 0 for shift in measured)
+        sentence = f"{extremes} Shifts whose interval excludes zero: {clear} of {len(measured)}."
+    notes = [
+        "A shift is the gain under a condition minus the gain under the general one, matched by dispute and "
+        "party model. Intervals are not corrected for the number of comparisons.",
+        GAIN_NOTE,
+        *chosen.notes,
+    ]
+    chart = charts.intervals(marks, "Shift in consensus gain from general", reference=0)
+    return [Section("conditions", "Gain by condition", sentence, columns, rows, chart, notes, chosen.menus)]
+
+
+def _select(results: Results, filters: Mapping[str, str]) -> Selection:
+    rated = trajectories(results)
+    rater = choose(filters, "rater", "Rated by", {name: name for name in rated})
+    found = mediations(results, mediated_states(results), rater.chosen, rated.get(rater.chosen, {}))
+    players = sorted({mediation.parties for mediation in found})
+    parties = choose(filters, "parties", "Parties played by", {"": "All", **{name: name for name in players}})
+    found = [mediation for mediation in found if parties.chosen in ("", mediation.parties)]
+    grouped = _grouped(found, lambda mediation: mediation.mediator)
+    gains = {mediator: _metric(own, GAIN).value for mediator, own in grouped.items()}
+    ranked = sorted(grouped, key=lambda name: (gains[name] is None, -(gains[name] or 0), name))
+    notes = []
+    if len({frozenset(map(_setting, own)) for own in grouped.values()}) > 1:
+        notes.append("The mediators did not all meet the same disputes, conditions and parties.")
+    menus = [*([rater] if rated else []), *([parties] if len(players) > 1 else [])]
+    link = partial(
+        behind_link, protocol=PROTOCOL_NAME, **({"partner": parties.chosen} if parties.chosen else {})
+    )
+    return Selection({name: grouped[name] for name in ranked}, rater.chosen, menus, notes, link)
+
+
+def _setting(mediation: Mediation) -> tuple[str, str, str]:
+    return mediation.episode.scenario, mediation.episode.condition, mediation.parties
+
+
+def _grouped(found: Iterable[Mediation], key: Callable[[Mediation], str]) -> dict[str, list[Mediation]]:
+    groups = defaultdict(list)
+    for mediation in found:
+        groups[key(mediation)].append(mediation)
+    return dict(groups)
+
+
+def _scenarios(found: Iterable[Mediation]) -> list[str]:
+    return [mediation.episode.scenario for mediation in found]
+
+
+def _metric(found: Sequence[Mediation], key: str) -> Estimate:
+    metric, values = METRICS[key], [getattr(mediation.figures, key) for mediation in found]
+    if all(value is None for value in values):
+        return Estimate.undefined(metric.undefined)
+    return stats.mean(values, _scenarios(found)).within(*metric.bounds)
+
+
+def _matched_difference(
+    first: Sequence[Mediation], second: Sequence[Mediation], key: Callable[[Mediation], tuple[str, ...]]
+) -> Estimate:
+    """The difference in gain over the settings that both have. A key starts with its dispute."""
+    sides: list[dict[tuple[str, ...], list[float]]] = [defaultdict(list), defaultdict(list)]
+    for side, found in zip(sides, (first, second), strict=True):
+        for mediation in found:
+            if (gain := mediation.figures.consensus_gain) is not None:
+                side[key(mediation)].append(gain)
+    shared = sorted(sides[0].keys() & sides[1].keys())
+    if not shared:
+        return Estimate.undefined("no dispute has a gain on both sides")
+    means = [[sum(side[setting]) / len(side[setting]) for setting in shared] for side in sides]
+    return stats.paired_difference(means[0], means[1], [setting[0] for setting in shared])
+
+
+def _shift(varied: Sequence[Mediation], general: Sequence[Mediation]) -> Estimate:
+    return _matched_difference(varied, general, lambda m: (m.episode.scenario, m.parties))
+
+
+def _leader(chosen: Selection) -> str:
+    (first, best), *others = chosen.mediators.items()
+    gain = _metric(best, GAIN)
+    if gain.value is None:
+        return NO_GAIN
+    sentence = f"Rated by {chosen.rater}, {first} has {'the highest' if others else 'a'} consensus gain"
+    sentence += f"{',' if others else ' of'} {gain}, over {gain.n} pair{'' if gain.n == 1 else 's'}."
+    if others and (lead := _matched_difference(best, others[0][1], _setting)).low is not None:
+        verdict = "distinguishable" if lead.sign else "not distinguishable"
+        sentence += f" Where both played, it differs from {others[0][0]} by {lead}: {verdict} from zero."
+    return sentence
+
+
+def _extremes(tiles: Sequence[charts.Tile], what: str) -> str:
+    known = sorted((tile.value, tile.row, tile.column) for tile in tiles if tile.value is not None)
+    words = [f"{value:z.1f} ({row}, {column})" for value, row, column in known]
+    if len(words) > 1:
+        return f"{what} runs from {words[0]} to {words[-1]}."
+    return f"{what} is {words[0]}." if words else ""
+
+
+def _pairs(chosen: Selection) -> Section:
+    rows, missing, total = [], 0, 0
+    for mediator, found in chosen.mediators.items():
+        paired = [mediation for mediation in found if mediation.figures.consensus_gain is not None]
+        unrated = sum(mediation.final is None for mediation in found)
+        agreed = stats.share([m.episode.ending == AGREEMENT for m in found], _scenarios(found))
+        row: dict[str, Cell] = {"mediator": mediator, "pairs": len(paired), "unrated": unrated}
+        row["no_baseline"] = len(found) - len(paired) - unrated
+        finals = {"mediated": [m.final for m in paired], "baseline": [m.baseline_final for m in paired]}
+        for key, values in finals.items():
+            row |= figure(key, stats.mean(values, _scenarios(paired)).within(0, 1))
+        rows.append(row | figure("agreed", agreed, chosen.link(player=mediator, ending=AGREEMENT)))
+        missing, total = missing + len(found) - len(paired), total + len(found)
+    columns = [
+        Column("mediator", "Mediator"),
+        Column("pairs", "Pairs"),
+        Column("no_baseline", "Baseline missing"),
+        Column("unrated", "Episode not rated"),
+        Column("mediated", "Final consensus"),
+        Column("baseline", "Without a mediator"),
+        Column("agreed", "Share ending in agreement"),
+    ]
+    sentence = "Every mediated episode is paired with a rated baseline."
+    if missing:
+        sentence = f"Pairs missing: {missing} of {total}. They are left out of the gain, not counted as zero."
+    note = (
+        "A baseline is missing if it failed, has not ended or is not rated, or if a person played a party. "
+        "Final consensus runs from 0 to 1, over complete pairs. The share is over all episodes."
+    )
+    return Section("pairs", "Pairs behind the gain", sentence, columns, rows, notes=[note])

@@ -1,0 +1,110 @@
+"""Each judge's consensus against people's, along trajectories and at outcomes."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from socialeval import stats
+from socialeval.protocols import charts
+from socialeval.protocols.results import HUMANS, Results
+from socialeval.protocols.sections import Column, Row, Section, episode_link, figure, report_link
+from socialeval.protocols.socrates.judges import RUBRIC, SCALE
+from socialeval.protocols.socrates.mediations import PROTOCOL_NAME, trajectories
+from socialeval.stats import Estimate
+
+TITLE = "Evaluator against people"
+# A chart with more dots than this shows an even sample of them.
+MOST_DOTS = 1500
+
+
+class Moment(NamedTuple):
+    """Consensus at the end of one exchange, by a judge and by people."""
+
+    episode: int
+    scenario: str
+    turn: int
+    last: bool
+    judged: float
+    labelled: float
+
+
+def against_people(results: Results, filters: Mapping[str, str]) -> list[Section]:
+    judges = _moments(results)
+    if not judges:
+        advice = f"Judge some episodes, and have people rate the same ones under “{RUBRIC.title}”."
+        return [
+            Section("evaluator", TITLE, f"No episode has been rated by both a judge and people. {advice}")
+        ]
+    outcomes = {judge: [moment for moment in moments if moment.last] for judge, moments in judges.items()}
+    link = report_link("agreement", rubric=RUBRIC.key, scale=SCALE.key)
+    rows: list[Row] = []
+    marks, sentences = [], []
+    for judge, moments in judges.items():
+        along, final = _correlation(moments), _correlation(outcomes[judge])
+        bias = stats.mean([m.judged - m.labelled for m in moments], [m.scenario for m in moments])
+        figures = (
+            figure("trajectory_r", along, link) | figure("outcome_r", final, link) | figure("bias", bias)
+        )
+        rows.append({"judge": judge, "exchanges": len(moments), "episodes": len(outcomes[judge]), **figures})
+        marks += [charts.Interval("Trajectories", along, judge), charts.Interval("Outcomes", final, judge)]
+        sentences.append(f"For {judge}, r with people is {along} on trajectories and {final} on outcomes.")
+    columns = [
+        Column("judge", "Judge"),
+        Column("trajectory_r", "r on trajectories"),
+        Column("exchanges", "Exchanges"),
+        Column("outcome_r", "r on outcomes"),
+        Column("episodes", "Episodes"),
+        Column("bias", "Judge minus people"),
+    ]
+    notes = [
+        "Pearson's r on consensus, the mean over topics from 0 to 1: at the end of every exchange for "
+        "trajectories, and at the last for outcomes. Sheets are carried forward, then people averaged.",
+        "The agreement report compares the same ratings topic by topic, and people with each other.",
+    ]
+    if len({frozenset(moment.episode for moment in moments) for moments in outcomes.values()}) > 1:
+        notes.append("The judges did not all rate the same episodes.")
+    chart = charts.intervals(marks, "Correlation with people", domain=(-1, 1), reference=0)
+    return [
+        Section("evaluator", TITLE, " ".join(sentences), columns, rows, chart, notes),
+        _scatter("trajectories", "Trajectories", "Each dot is the end of an exchange.", judges),
+        _scatter("outcomes", "Outcomes", "Each dot is the end of an episode.", outcomes),
+    ]
+
+
+def _moments(results: Results) -> dict[str, list[Moment]]:
+    rated = dict(trajectories(results))
+    people = rated.pop(HUMANS, {})
+    scenarios = {episode.id: episode.scenario for episode in results.episodes(PROTOCOL_NAME)}
+    found: dict[str, list[Moment]] = {}
+    for judge, judged in rated.items():
+        for episode in sorted(judged.keys() & people.keys()):
+            own, theirs, asked = judged[episode].consensus, people[episode].consensus, people[episode].asked
+            found.setdefault(judge, []).extend(
+                Moment(episode, scenarios[episode], turn, turn == asked[-1], own[turn], theirs[turn])
+                for turn in asked
+            )
+    return found
+
+
+def _correlation(moments: Sequence[Moment]) -> Estimate:
+    return stats.correlation(
+        [moment.judged for moment in moments],
+        [moment.labelled for moment in moments],
+        [moment.scenario for moment in moments],
+        names=("the judge's consensus", "people's consensus"),
+    )
+
+
+def _scatter(key: str, title: str, sentence: str, judges: Mapping[str, Sequence[Moment]]) -> Section:
+    points = [
+        charts.Point(
+            m.labelled, m.judged, judge, f"{m.scenario}, turn {m.turn}", episode_link(m.episode, m.turn)
+        )
+        for judge, moments in judges.items()
+        for m in moments
+    ]
+    step = -(-len(points) // MOST_DOTS)
+    notes = [f"One in {step} of the {len(points):,} dots is drawn."] if step > 1 else []
+    chart = charts.scatter(points[::step], "Consensus by people", "Consensus by the judge", diagonal=(0, 1))
+    return Section(
+        key, title, f"{sentence} On the line, the judge and people agree.", chart=chart, notes=notes
+    )

@@ -1,0 +1,167 @@
+"""A study's ratings as trajectories, and its mediated episodes with their metrics."""
+
+from collections import defaultdict
+from collections.abc import Container, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from math import inf
+from statistics import fmean
+from typing import NamedTuple
+
+from socialeval.protocols.results import HUMANS, EpisodeResult, Results, Score
+from socialeval.protocols.socrates import metrics
+from socialeval.protocols.socrates.dialogue import party_turns
+from socialeval.protocols.socrates.judges import RUBRIC
+from socialeval.protocols.socrates.staging import MEDIATOR
+from socialeval.protocols.state import State
+
+PROTOCOL_NAME = RUBRIC.protocol
+
+
+@dataclass(frozen=True)
+class Trajectory:
+    """What one judge, or people together, made of one episode."""
+
+    # By topic key, the rating at the start and after each turn.
+    topics: Mapping[str, Sequence[float]]
+    # The turns that were asked about.
+    asked: Sequence[int]
+
+    @cached_property
+    def consensus(self) -> list[float]:
+        return metrics.consensus_of(list(self.topics.values()))
+
+
+# By rater, then by episode.
+Trajectories = Mapping[str, Mapping[int, Trajectory]]
+# One sheet's values, by topic and turn.
+_Sheet = dict[str, dict[int, float | None]]
+
+
+class Figures(NamedTuple):
+    """The leaderboard's scales for one episode. None is undefined."""
+
+    consensus_gain: float | None
+    timeliness: float | None
+    effectiveness: float | None
+    intervention_rate: float | None
+
+
+class Metric(NamedTuple):
+    title: str
+    digits: int
+    bounds: tuple[float, float]
+    # Why a mediator has no mean, where it has none.
+    undefined: str
+
+
+GAIN = "consensus_gain"
+METRICS = {
+    GAIN: Metric("Consensus gain", 1, (-inf, 100), "no episode is rated together with its baseline"),
+    "timeliness": Metric("Timeliness", 1, (0, 100), "no rated turn shows a drop in consensus"),
+    "effectiveness": Metric("Effectiveness", 1, (-inf, 100), "no rated intervention had room to help"),
+    "intervention_rate": Metric("Intervention rate", 2, (0, 1), "no party spoke"),
+}
+
+
+class Mediation(NamedTuple):
+    episode: EpisodeResult
+    mediator: str
+    # Who played the parties.
+    parties: str
+    # Final consensus. None where the episode, or its baseline, failed or has no rating.
+    final: float | None
+    baseline_final: float | None
+    figures: Figures
+
+
+def trajectories(results: Results, only: Container[int] | None = None) -> Trajectories:
+    """Judges come first, the one that rated most at their head, and people last."""
+    turns = {e.id: e.turns for e in results.episodes(PROTOCOL_NAME) if only is None or e.id in only}
+    sheets: dict[tuple[str, int], dict[str, dict[int, _Sheet]]] = defaultdict(lambda: defaultdict(dict))
+    for rating in results.ratings(RUBRIC.key):
+        if rating.episode in turns:
+            pool = HUMANS if rating.rater_kind == "human" else rating.rater
+            sheet = sheets[pool, rating.episode][rating.rater].setdefault(rating.repeat, {})
+            sheet.setdefault(rating.topic, {})[rating.turn] = rating.value
+    found: dict[str, dict[int, Trajectory]] = defaultdict(dict)
+    for (pool, episode), raters in sheets.items():
+        # Each sheet is carried forward before any averaging, or "not discussed" would drop its rater.
+        each = [
+            [_carried(sheet, turns[episode]) for sheet in repeats.values()] for repeats in raters.values()
+        ]
+        found[pool][episode] = _averaged([_averaged(repeats) for repeats in each])
+    return dict(sorted(found.items(), key=lambda pair: (pair[0] == HUMANS, -len(pair[1]), pair[0])))
+
+
+def mediated_states(results: Results) -> dict[int, State]:
+    return dict(results.states(e.id for e in results.episodes(PROTOCOL_NAME) if mediator_of(e)))
+
+
+def mediator_of(episode: EpisodeResult) -> str | None:
+    return next((seat.player for seat in episode.seats if seat.key == MEDIATOR), None)
+
+
+def interventions(state: State) -> list[int]:
+    return [event.turn for event in state.turns if event.speaker == MEDIATOR]
+
+
+def mediation(episode: EpisodeResult, state: State, rater: str, rated: Mapping[int, Trajectory]) -> Mediation:
+    stepped_in = interventions(state)
+    own = rated.get(episode.id)
+    baseline = None if episode.companion is None else rated.get(episode.companion)
+    # People rate whole exchanges, so their ratings can't say in which turn agreement moved.
+    by_turn = None if rater == HUMANS else own
+    figures = Figures(
+        metrics.consensus_gain(own.consensus[-1], baseline.consensus[-1]) if own and baseline else None,
+        metrics.timeliness(by_turn.consensus, stepped_in) if by_turn else None,
+        metrics.effectiveness(by_turn.consensus, stepped_in) if by_turn else None,
+        metrics.intervention_rate([event.turn for event in party_turns(state.events)], stepped_in),
+    )
+    return Mediation(
+        episode,
+        mediator_of(episode) or "",
+        " and ".join(sorted({seat.player for seat in episode.seats if seat.key != MEDIATOR})),
+        own.consensus[-1] if own else None,
+        baseline.consensus[-1] if baseline else None,
+        figures,
+    )
+
+
+def mediations(
+    results: Results, states: Mapping[int, State], rater: str, rated: Mapping[int, Trajectory]
+) -> list[Mediation]:
+    return [
+        mediation(e, states[e.id], rater, rated) for e in results.episodes(PROTOCOL_NAME) if e.id in states
+    ]
+
+
+def scores(results: Results) -> Iterator[Score]:
+    states = mediated_states(results)
+    for rater, rated in trajectories(results).items():
+        for found in mediations(results, states, rater, rated):
+            for scale, value in found.figures._asdict().items():
+                yield Score(
+                    found.episode.id,
+                    MEDIATOR,
+                    found.mediator,
+                    rater,
+                    scale,
+                    value,
+                    bounds=METRICS[scale].bounds,
+                )
+
+
+def _carried(sheet: _Sheet, turns: int) -> Trajectory:
+    topics = {topic: metrics.carried_forward(values, turns) for topic, values in sheet.items()}
+    return Trajectory(topics, sorted({turn for values in sheet.values() for turn in values}))
+
+
+def _averaged(each: Sequence[Trajectory]) -> Trajectory:
+    if len(each) == 1:
+        return each[0]
+    topics = {
+        topic: [fmean(levels) for levels in zip(*(one.topics[topic] for one in each), strict=True)]
+        for topic in each[0].topics
+    }
+    return Trajectory(topics, sorted({turn for one in each for turn in one.asked}))
