@@ -8,7 +8,7 @@ from socialeval.stats import Estimate
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart, without their black and yellow.
 COLOURS = ["#0f7fc4", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9", "#8c8c8c"]
-WIDTH = 520
+WIDTH = 560
 HEIGHT = 280
 Range = tuple[float, float]
 Spec = dict[str, Any]
@@ -58,7 +58,8 @@ def intervals(
     x = _axis("value", title, domain)
     shared = {"y": _names("label", (m.label for m in marks if m.estimate.value is not None))}
     shared |= _by_group("color", groups)
-    if len(groups) > 1:
+    stacked = len({row["label"] for row in data}) < len(data)
+    if stacked:
         shared["yOffset"] = {"field": "group", "type": "nominal", "sort": groups}
     bars = {"x": {**x, "field": "low"}, "x2": {"field": "high"}}
     layers = [
@@ -66,7 +67,7 @@ def intervals(
         _layer({"type": "rule", "strokeWidth": 2, "clip": True, "aria": False}, shared | bars),
         _dots(shared | {"x": x}, groups),
     ]
-    step = {"step": 26} if len(groups) == 1 else {"step": 13, "for": "offset"}
+    step = {"step": 13, "for": "offset"} if stacked else {"step": 26}
     return _chart(data, layers, height=step)
 
 
@@ -128,7 +129,11 @@ def heat_map(
     known = [(tile, tile.value) for tile in tiles if tile.value is not None]
     if not known:
         return None
-    data = [tile._asdict() | {"tip": _tip(tile.row, tile.column, f"{value:z.2f}")} for tile, value in known]
+    # Rounded here, since the chart's own formatter rounds halves differently from the tables'.
+    data = [
+        tile._asdict() | {"figure": f"{value:z.2f}", "tip": _tip(tile.row, tile.column, f"{value:z.2f}")}
+        for tile, value in known
+    ]
     # Only pale colours, so that dark figures can be read on every tile, on light and dark pages alike.
     scale: Spec = {"range": ["#eef5fb", "#5aa9dd"]}
     if diverging:
@@ -141,7 +146,7 @@ def heat_map(
     }
     colour = {"field": "value", "type": "quantitative", "title": title}
     colour_scale = {"color": colour | {"scale": scale | {"interpolate": "rgb"}}}
-    figures = {"text": {"field": "value", "type": "quantitative", "format": ".2f"}}
+    figures = {"text": {"field": "figure"}}
     layers = [
         _layer({"type": "rect"}, place | _LINKED | colour_scale),
         _layer(

@@ -36,6 +36,8 @@ class Board:
     value: Floats
     # For a judge's board, people's mean on the items that they rated because of a random draw.
     sampled: Floats | None = None
+    # Which observations came too late for that draw.
+    undrawable: Mask | None = None
     lower_is_better: bool = False
     # Empty for all conditions together.
     condition: str = ""
@@ -70,6 +72,7 @@ class Board:
             player=[self.player[index] for index in kept],
             value=self.value[keep],
             sampled=None if self.sampled is None else self.sampled[keep],
+            undrawable=None if self.undrawable is None else self.undrawable[keep],
         )
 
 

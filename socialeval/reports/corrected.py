@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 import numpy as np
+from django.db.models import Max, Q
 
 from socialeval.models.ratings import Rater, Sheet
 from socialeval.protocols import charts
@@ -16,6 +17,7 @@ from socialeval.reports.dataset import Dataset
 from socialeval.reports.ranking import Ranking
 from socialeval.reports.wording import counted
 from socialeval.stats import Estimate
+from socialeval.stats.arrays import Mask
 from socialeval.stats.ppi import Corrected, Sample, corrected_difference, corrected_mean
 
 TITLE = "What people would have scored"
@@ -67,6 +69,7 @@ def _judged(dataset: Dataset, boards: list[Board]) -> Iterator[Board]:
     by_people = {(b.protocol, b.scale): b for b in boards if b.rater == HUMANS and not b.rubric}
     annotated = dataset.source.sheets().filter(rater__kind=Rater.Kind.HUMAN)
     picked = set(annotated.exclude(picked__in=Sheet.AT_RANDOM).values_list("episode_id", flat=True))
+    late = {rubric: _after_the_draw(dataset, rubric) for rubric in {board.rubric for board in boards}}
     for board in boards:
         if board.rater == HUMANS:
             continue
@@ -75,7 +78,19 @@ def _judged(dataset: Dataset, boards: list[Board]) -> Iterator[Board]:
             values = [None if place[0] in picked else known.get(place) for place in _places(dataset, board)]
             board = replace(board, sampled=np.array(values, float))
         if board.sampled is not None and (defined := np.isfinite(board.value)).any():
-            yield board.where(defined)
+            board = board.where(defined)
+            yield replace(board, undrawable=late[board.rubric][board.episode])
+
+
+def _after_the_draw(dataset: Dataset, rubric: str) -> Mask:
+    """For each episode, whether it ended after the last random sample was drawn, and so had no chance."""
+    sheets = dataset.source.sheets().filter(picked__in=Sheet.AT_RANDOM)
+    sheets = sheets.filter(rubric=dataset.stored_rubrics[rubric]) if rubric else sheets
+    drawn = sheets.aggregate(last=Max("item__round__created_at"))["last"]
+    if drawn is None or sheets.filter(picked=Sheet.Picked.ALL).exists():
+        return np.zeros(len(dataset.ids), bool)
+    late = dataset.source.episodes().filter(Q(created_at__gt=drawn) | Q(ended_at__gt=drawn))
+    return np.isin(dataset.ids, list(late.values_list("id", flat=True)))
 
 
 def _places(dataset: Dataset, board: Board) -> list[tuple[int, str]]:
@@ -90,7 +105,12 @@ def _sample(board: Board, player: str) -> Sample:
 
 def _correct(board: Board, player: str) -> Corrected:
     found = corrected_mean(_sample(board, player))
-    return replace(found, estimate=found.estimate.within(*board.bounds)) if board.bounds else found
+    estimate = found.estimate.within(*board.bounds) if board.bounds else found.estimate
+    if board.undrawable is not None and (late := int(board.undrawable[board.players[player]].sum())):
+        estimate = estimate.warned(
+            f"covers {counted(late, 'item')} newer than the random sample: draw another"
+        )
+    return replace(found, estimate=estimate)
 
 
 def _row(board: Board, player: str) -> dict[str, Cell]:

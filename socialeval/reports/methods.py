@@ -124,10 +124,9 @@ def _judges(study: Study) -> Section:
             }
         )
     names = listed(dict.fromkeys(str(row["judge"]) for row in rows))
-    sentence = (
-        f"Model ratings came from {names}: {counted(sum(done.values()), 'sheet')} in all. "
-        f"{counted(sum(failed.values()), 'further sheet')} failed, and gave no score."
-    )
+    sentence = f"Model ratings came from {names}: {counted(sum(done.values()), 'sheet')} in all."
+    if failed:
+        sentence += f" Another {counted(sum(failed.values()), 'sheet')} failed, and gave no score."
     return _section("judges", "Judges", sentence, rows)
 
 
@@ -156,10 +155,9 @@ def _people(study: Study) -> Section:
         ).count(),
         "Participants who withdrew": study.participants.exclude(withdrawn_at=None).count(),
     }
-    sentence = (
-        f"The counted episodes had {counted(players, 'human player')} here. "
-        f"{counted(counted_annotators, 'annotator')} rated {counted(rated, 'episode')}."
-    )
+    sentence = f"{counted(counted_annotators, 'annotator')} rated {counted(rated, 'episode')}."
+    if players:
+        sentence += f" {counted(players, 'participant')} played in the counted episodes."
     rows: list[Row] = [{"stage": stage, "count": n} for stage, n in flow.items()]
     return _section("people", "People", sentence, rows if any(flow.values()) else [])
 

@@ -48,6 +48,8 @@ class Estimate:
         return replace(self, low=min(low, self.value), high=max(high, self.value))
 
     def warned(self, *warnings: str) -> Self:
+        if self.value is None:
+            return self
         return replace(self, warnings=tuple(dict.fromkeys(self.warnings + warnings)))
 
     def __str__(self) -> str:

@@ -7,7 +7,7 @@ import numpy as np
 
 from socialeval.stats.arrays import TOLERANCE, Floats, Mask, divide
 from socialeval.stats.bootstrap import DRAWS, Bootstrap
-from socialeval.stats.correlations import FEWEST_PAIRS, pearson_replicates
+from socialeval.stats.correlations import FEWEST_PAIRS, pearson_replicates, rarity_warnings
 from socialeval.stats.estimate import ENOUGH_ITEMS, Estimate
 from socialeval.stats.panel import Panel
 from socialeval.stats.reliability import NO_OVERLAP
@@ -50,10 +50,13 @@ def leave_one_out(panel: Panel, judge: Floats | None) -> HeldOut:
     n = panel.rated_items
     reason = f"no annotator shares {FEWEST_PAIRS} or more items with others on which the ratings vary"
     judge_reason = reason if not counts[0, 0] else "the judge's score does not vary on any annotator's items"
+    rated = panel.raters_per_item > 0
+    rare = rarity_warnings(panel.mean[rated], "people's mean")
+    rarer = rare if judge is None else rarity_warnings(judge[rated], "the judge's score") + rare
     return HeldOut(
-        draws.correlation(humans, reason, n=n),
-        draws.correlation(judges, judge_reason, n=n),
-        draws.estimate(gaps, judge_reason, n=n),
+        draws.correlation(humans, reason, n=n).warned(*rare),
+        draws.correlation(judges, judge_reason, n=n).warned(*rarer),
+        draws.estimate(gaps, judge_reason, n=n).warned(*rarer),
     )
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from socialeval.models.ratings import Rater
+from socialeval.models.ratings import Rater, Sheet
 from socialeval.protocols.rubrics import Slot, Total
 from socialeval.reports import catalog
 from tests.reports.studies import MANNERS, WARMTH, by, play, populate, rate, rows, sections
@@ -74,3 +74,14 @@ def test_no_correction_is_made_from_picked_episodes(study):
     study.raters.get(name="sam").sheets.update(picked="")
     assert {row["mean"] for row in rows(study, "corrected")} == {None}
     assert "random sample" in sections(study, "corrected")[0].sentence
+
+
+def test_a_correction_warns_of_episodes_that_the_sample_could_not_reach(study):
+    populate(study, 6, 4)
+    sheet = Sheet.objects.filter(picked="random").first()
+    drawn = study.rounds.create(name="Sample", rubric=sheet.rubric, selection="random")
+    sheet.item = drawn.items.create(episode=sheet.episode, picked="random", position=0)
+    sheet.save()
+    assert "newer" not in rows(study, "corrected")[0]["mean_note"]
+    rate(play(study), "judge", [1, 1])
+    assert "1 item newer than the random sample" in rows(study, "corrected")[0]["mean_note"]

@@ -49,6 +49,7 @@ def _spec(chart: Chart, ink: str, background: str | None, complete: Linker) -> s
         "background": background or "transparent",
         "view": {"stroke": None},
         "axis": text | lines | {"titlePadding": 10},
+        "axisQuantitative": {"tickCount": 8},
         "legend": text,
         "header": text,
         "text": {"color": ink, "fontSize": 12},
