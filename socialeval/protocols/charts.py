@@ -84,7 +84,9 @@ def lines(
     if not points:
         return None
     groups = _groups(point.group for point in points)
-    x = _axis("x", x_title, None) | {"axis": {"tickMinStep": 1, "format": "~f"}}
+    x = _axis("x", x_title, (min(p.x for p in points), max(p.x for p in points))) | {
+        "axis": {"tickMinStep": 1, "format": "~f"}
+    }
     y = _axis("y", y_title, y_domain)
     shared = {"x": x, "detail": {"field": "line"}} | _by_group("color", groups)
     thin = any(point.line for point in points)

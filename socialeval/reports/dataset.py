@@ -16,7 +16,7 @@ from socialeval.protocols.sections import Filter, choose
 from socialeval.protocols.state import State
 from socialeval.reports.items import Items, join
 from socialeval.reports.loading import load_table, total_ratings
-from socialeval.reports.sources import Source
+from socialeval.reports.sources import IN_PLAY, Source, same_ranges
 from socialeval.reports.table import Columns, RatingTable, ScaleRatings, encode
 from socialeval.stats.arrays import Ints
 
@@ -106,11 +106,19 @@ class Dataset:
 
     @cached_property
     def _versions(self) -> dict[str, dict[str, Rubric]]:
-        versions: dict[str, dict[str, Rubric]] = defaultdict(dict)
+        """By key, the versions that have ratings, newest first. Ratings made in play join any they fit."""
+        worded: dict[str, dict[str, Rubric]] = defaultdict(dict)
+        in_play = []
         for rubric in self.source.study.rubrics.order_by("key", "-version"):
-            if self.source.sheets().filter(rubric=rubric).exists():
-                versions[rubric.key][str(rubric.version)] = rubric
-        return versions
+            sheets = self.source.sheets().filter(rubric=rubric)
+            if sheets.exclude(rater__kind__in=IN_PLAY).exists():
+                worded[rubric.key][str(rubric.version)] = rubric
+            elif sheets.exists():
+                in_play.append(rubric)
+        for rubric in in_play:
+            if not any(same_ranges(rubric, other) for other in worded[rubric.key].values()):
+                worded[rubric.key][str(rubric.version)] = rubric
+        return dict(sorted(worded.items()))
 
     @cached_property
     def _episodes(self) -> list[EpisodeResult]:

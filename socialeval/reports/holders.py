@@ -14,7 +14,7 @@ def speakers(dataset: Dataset, items: Items) -> list[str]:
     seats = [keys[seat] for seat in items.seat.tolist()]
     if all(seats) or not items.turn.any():
         return seats
-    sheets = dataset.source.sheets().filter(rubric=dataset.stored_rubrics[items.rubric])
+    sheets = dataset.source.sheets_under(dataset.stored_rubrics[items.rubric])
     turns = Event.objects.filter(episode__in=sheets.values("episode_id"), turn__gt=0).order_by()
     spoke = {
         (episode, turn): seat for episode, turn, seat in turns.values_list("episode_id", "turn", "speaker")

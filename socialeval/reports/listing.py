@@ -46,7 +46,7 @@ def given_ratings(
     source, table = dataset.scale_ratings(rubric, scale), dataset.table(rubric)
     if source is None:
         return {}
-    sheets = dataset.source.sheets().filter(rubric=dataset.stored_rubrics[rubric], episode_id__in=episodes)
+    sheets = dataset.source.sheets_under(dataset.stored_rubrics[rubric]).filter(episode_id__in=episodes)
     columns = (
         "sheet__episode_id",
         "seat",

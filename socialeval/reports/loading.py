@@ -16,9 +16,8 @@ from socialeval.stats.arrays import Ints, sums_by
 
 def load_table(source: Source, rubric: Rubric, episode_ids: Ints, scenario: Ints) -> RatingTable:
     """`episode_ids` is sorted, and the table numbers episodes by their position in it."""
-    listed = (
-        source.sheets().filter(rubric=rubric).values_list("id", "episode_id", "rater_id", "repeat", "picked")
-    )
+    own = source.sheets_under(rubric)
+    listed = own.values_list("id", "episode_id", "rater_id", "repeat", "picked")
     # Work goes on while a report is read, so a sheet counts only if every query saw it.
     position = {episode_id: index for index, episode_id in enumerate(episode_ids.tolist())}
     sheets = {
@@ -29,7 +28,7 @@ def load_table(source: Source, rubric: Rubric, episode_ids: Ints, scenario: Ints
     # Most sheets of a rubric have the same slots, so each list of slots is decoded once.
     layouts: dict[tuple[str, ...], int] = {}
     facts, layout, values = [], [], []
-    for packed in source.packed(rubric.id):
+    for packed in source.packed(own):
         if packed.sheet_id in sheets and packed.values != "[]":
             facts.append(sheets[packed.sheet_id])
             layout.append(layouts.setdefault(packed[1:5], len(layouts)))

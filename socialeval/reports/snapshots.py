@@ -25,7 +25,7 @@ def take_snapshot(study: Study, name: str) -> Snapshot:
         raise ValueError("The study has no finished episodes to freeze.")
     done = {id_ for id_, episode in source.sheets().values_list("id", "episode_id") if episode in episodes}
     failed = set(source.failed_sheets().values_list("id", flat=True)) - done
-    packed = {p.sheet_id: p for rubric in study.rubrics.all() for p in source.packed(rubric.id)}
+    packed = {p.sheet_id: p for p in source.packed(source.sheets())}
     tuning = source.tuning()
     snapshot = Snapshot(
         study=study,

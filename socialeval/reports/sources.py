@@ -4,13 +4,15 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from django.db.models import Aggregate, QuerySet, TextField
+from django.db.models import Aggregate, Q, QuerySet, TextField
 
 from socialeval.models.episodes import Episode
-from socialeval.models.ratings import Rating, Sheet
+from socialeval.models.ratings import Rater, Rating, Rubric, Sheet
 from socialeval.models.snapshots import Snapshot
 from socialeval.models.splits import Split
 from socialeval.models.studies import Study
+
+IN_PLAY = (Rater.Kind.SIMULATOR, Rater.Kind.SELF)
 
 
 class PackedSheet(NamedTuple):
@@ -54,14 +56,21 @@ class Source:
         failed = Sheet.objects.of_trusted_raters().filter(status=Sheet.Status.FAILED)
         return failed.filter(episode__in=self.episodes())
 
-    def packed(self, rubric_id: int) -> Iterator[PackedSheet]:
+    def sheets_under(self, rubric: Rubric) -> QuerySet[Sheet]:
+        """Ratings made in play never read the wording, so they hold under versions with the same ranges."""
+        others = self.study.rubrics.filter(key=rubric.key).exclude(id=rubric.id)
+        alike = [other.id for other in others if same_ranges(other, rubric)]
+        in_play = Q(rubric_id__in=alike, rater__kind__in=IN_PLAY) if alike else Q()
+        return self.sheets().filter(Q(rubric=rubric) | in_play)
+
+    def packed(self, sheets: QuerySet[Sheet]) -> Iterator[PackedSheet]:
         rows: QuerySet[Any, Any]
         if self.snapshot:
-            rows = self.snapshot.sheets.filter(sheet__rubric_id=rubric_id).values_list(*PackedSheet._fields)
+            rows = self.snapshot.sheets.filter(sheet__in=sheets).values_list(*PackedSheet._fields)
         else:
-            ratings = Rating.objects.filter(sheet__in=self.sheets().filter(rubric_id=rubric_id))
             arrays = {name: JsonArray(name.removesuffix("s")) for name in PackedSheet._fields[1:]}
-            rows = ratings.values("sheet_id").annotate(**arrays).values_list(*PackedSheet._fields)
+            by_sheet = Rating.objects.filter(sheet__in=sheets).values("sheet_id")
+            rows = by_sheet.annotate(**arrays).values_list(*PackedSheet._fields)
         return map(PackedSheet._make, rows.iterator())
 
     def tuning(self) -> frozenset[str] | None:
@@ -76,3 +85,8 @@ class Source:
     def _frozen(self, snapshot: Snapshot, *, failed: bool) -> QuerySet[Sheet]:
         held = Sheet.objects.filter(id__in=snapshot.sheets.filter(failed=failed).values("sheet_id"))
         return self._own(held).filter(rater__participant__withdrawn_at=None)
+
+
+def same_ranges(first: Rubric, second: Rubric) -> bool:
+    ours, theirs = ({s.key: (s.low, s.high, s.per) for s in r.wording.stored_scales} for r in (first, second))
+    return all(ours[key] == theirs[key] for key in ours.keys() & theirs.keys())

@@ -85,3 +85,18 @@ def test_a_correction_warns_of_episodes_that_the_sample_could_not_reach(study):
     assert "newer" not in rows(study, "corrected")[0]["mean_note"]
     rate(play(study), "judge", [1, 1])
     assert "1 item newer than the random sample" in rows(study, "corrected")[0]["mean_note"]
+
+
+def test_ratings_made_in_play_survive_a_rewording_but_not_a_new_range(study):
+    episode = play(study)
+    rate(episode, "seeker", [2, 2])
+    Rater.objects.update(kind="simulator")
+    rate(episode, "pat", [8, 8], MANNERS.model_copy(update={"guidelines": "Be strict."}))
+    assert [(row["judge"], row["bias"]) for row in rows(study, "agreement")] == [("seeker", -6)]
+    rate(
+        episode,
+        "pat",
+        [80, 80],
+        MANNERS.model_copy(update={"scales": (WARMTH.model_copy(update={"high": 100}),)}),
+    )
+    assert [row["judge"] for row in rows(study, "agreement")] == [None]

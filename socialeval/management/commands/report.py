@@ -39,6 +39,15 @@ class Command(SocialevalCommand):
                 raise ValueError(f"The filter {key} has no choice {value!r}. Its choices are {choices}.")
             if key not in menus and report.group:
                 self.stderr.write(f"This report has no menu {key!r}. Its menus: {listed(menus)}.")
+        for menu in built.menus:
+            if (
+                menu.chosen
+                and menu.key not in filters
+                and (others := [o for o in menu.options if o != menu.chosen])
+            ):
+                self.stderr.write(
+                    f"Chose {menu.key}={menu.chosen}. Others, for --filter: {listed(map(repr, others[:9]))}."
+                )
         for notice in built.notices:
             self.stderr.write(notice)
         if (

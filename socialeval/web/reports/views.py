@@ -1,7 +1,7 @@
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
-from django.utils.http import content_disposition_header
+from django.utils.http import content_disposition_header, urlencode
 from django.utils.text import slugify
 
 from socialeval.models.studies import Study
@@ -51,7 +51,7 @@ def report(request: Request, study: Study, name: str) -> HttpResponse:
         "about_judges": reports[name].group == catalog.TRUST,
         "menus": menus,
         "kept": {key: value for key, value in filters.items() if key not in declared},
-        "scope": scope,
+        "scope": urlencode(scope),
         "notices": built.notices,
         "sections": render_sections(built.sections, study, scope=scope, filters=filters),
     }
