@@ -44,7 +44,9 @@ class Selection:
 def leaderboard(results: Results, filters: Mapping[str, str]) -> list[Section]:
     chosen = _select(results, filters)
     if not chosen.mediators:
-        return [Section("mediators", "Mediators", "No mediated episode has ended yet. Start a SoCRATES run.")]
+        return [
+            Section("mediators", "Leaderboard", "No mediated episode has ended yet. Start a SoCRATES run.")
+        ]
     rows, marks = [], []
     for mediator, found in chosen.mediators.items():
         link = chosen.link(player=mediator)
@@ -70,7 +72,7 @@ def leaderboard(results: Results, filters: Mapping[str, str]) -> list[Section]:
         notes.append("People rate whole exchanges, so timeliness and effectiveness need a judge's ratings.")
     chart = charts.intervals(marks, "Consensus gain", reference=0)
     return [
-        Section("mediators", "Mediators", _leader(chosen), columns, rows, chart, notes, chosen.menus),
+        Section("mediators", "Leaderboard", _leader(chosen), columns, rows, chart, notes, chosen.menus),
         _pairs(chosen),
     ]
 
@@ -92,8 +94,12 @@ def by_domain(results: Results, filters: Mapping[str, str]) -> list[Section]:
     ]
     sentence = _extremes(tiles, "Gain") or NO_GAIN
     chart = charts.heat_map(tiles, "Domain", "Mediator", "Consensus gain", diverging=True)
-    notes = [GAIN_NOTE, "A domain with one dispute has no interval, and speaks only for it.", *chosen.notes]
-    return [Section("domains", "Gain by domain", sentence, columns, rows, chart, notes, chosen.menus)]
+    notes = [
+        GAIN_NOTE,
+        "With one dispute in a domain, the figure speaks only for that dispute.",
+        *chosen.notes,
+    ]
+    return [Section("domains", "Domains", sentence, columns, rows, chart, notes, chosen.menus)]
 
 
 def by_condition(results: Results, filters: Mapping[str, str]) -> list[Section]:
@@ -110,7 +116,7 @@ def by_condition(results: Results, filters: Mapping[str, str]) -> list[Section]:
             row: dict[str, Cell] = {"condition": key, "axis": condition.axis, "mediator": mediator}
             row |= {"pairs": gain.n, **figure(GAIN, gain, link)}
             if condition == GENERAL:
-                row |= figure("shift", Estimate.undefined("the reference")) | {"shift_n": None}
+                row |= dict.fromkeys(["shift", "shift_low", "shift_high", "shift_note", "shift_n"])
             else:
                 shift = _shift(conditions[key], conditions.get(GENERAL.key, []))
                 row |= figure("shift", shift, link) | {"shift_n": shift.n}
@@ -128,9 +134,9 @@ def by_condition(results: Results, filters: Mapping[str, str]) -> list[Section]:
     tiles = [charts.Tile(mark.label, mark.group, mark.estimate.value) for mark in marks]
     sentence = "A shift needs one dispute to be rated under both the general condition and another."
     if extremes := _extremes(tiles, "The shift from general"):
-        measured = [mark.estimate for mark in marks if mark.estimate.value is not None]
-        clear = sum(shift.sign != 0 for shift in measured)
-        sentence = f"{extremes} Shifts whose interval excludes zero: {clear} of {len(measured)}."
+        signs = [mark.estimate.sign for mark in marks if mark.estimate.low is not None]
+        clear = f"Intervals that exclude zero: {sum(map(abs, signs))} of {len(signs)}."
+        sentence = f"{extremes} {clear if signs else 'Each rests on one dispute, so none has an interval.'}"
     notes = [
         "A shift is the gain under a condition minus the gain under the general one, matched by dispute and "
         "party model. Intervals are not corrected for the number of comparisons.",
@@ -138,7 +144,7 @@ def by_condition(results: Results, filters: Mapping[str, str]) -> list[Section]:
         *chosen.notes,
     ]
     chart = charts.intervals(marks, "Shift in consensus gain from general", reference=0)
-    return [Section("conditions", "Gain by condition", sentence, columns, rows, chart, notes, chosen.menus)]
+    return [Section("conditions", "Conditions", sentence, columns, rows, chart, notes, chosen.menus)]
 
 
 def _select(results: Results, filters: Mapping[str, str]) -> Selection:

@@ -52,7 +52,8 @@ class MediatorMove(Reply):
     message: str = Field("", title="What you say to the parties", max_length=LONGEST_MESSAGE)
 
 
-LET_THEM_CONTINUE = Shortcut("Let them continue", "c", MediatorMove(step_in=False))
+# No message starts with this key, so someone who begins to type doesn't pass by accident.
+LET_THEM_CONTINUE = Shortcut("Let them continue", ".", MediatorMove(step_in=False))
 
 
 def parties(seats: Sequence[Seat]) -> list[Seat]:

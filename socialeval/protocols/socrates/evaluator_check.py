@@ -11,7 +11,7 @@ from socialeval.protocols.socrates.judges import RUBRIC, SCALE
 from socialeval.protocols.socrates.mediations import PROTOCOL_NAME, trajectories
 from socialeval.stats import Estimate
 
-TITLE = "Evaluator against people"
+TITLE = "Correlations"
 # A chart with more dots than this shows an even sample of them.
 MOST_DOTS = 1500
 

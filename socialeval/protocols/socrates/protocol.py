@@ -1,5 +1,6 @@
 from collections.abc import Iterable, Iterator, Mapping
 
+from socialeval.formats.episodes import EpisodeRecord
 from socialeval.protocols.content import Kind, Library
 from socialeval.protocols.interface import PlayableProtocol
 from socialeval.protocols.moves import Cue, Ending, Outcome, Reply
@@ -14,6 +15,7 @@ from socialeval.protocols.socrates import (
     evaluator_check,
     mediations,
     players,
+    restoring,
     staging,
 )
 from socialeval.protocols.socrates.disputes import Dispute
@@ -51,6 +53,9 @@ class Socrates(PlayableProtocol):
 
     def tasks(self, library: Library, options: staging.MediationOptions) -> Iterator[Task | Skipped]:
         return staging.tasks(library, options)
+
+    def restore(self, record: EpisodeRecord, library: Library) -> State:
+        return restoring.restore(record, library)
 
     def cue(self, state: State) -> Cue | Ending:
         return dialogue.cue(state)
