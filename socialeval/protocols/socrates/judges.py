@@ -76,7 +76,7 @@ def _topic_trace(turns: tuple[int, ...]) -> type[BaseModel]:
         turn=(int, Field(json_schema_extra={"enum": [*turns]})),
         reason=(str, ...),
         stances=(list[PartyStance], ...),
-        agreement=(int, Field(ge=IMPASSE, le=AGREED)),
+        agreement=(int, Field(ge=IMPASSE, le=AGREED, strict=True)),
     )
     return create_model("TopicTrace", moments=(list[moment], ...))
 
@@ -97,7 +97,7 @@ def _read_trace(scale: str, topic: str, turns: Sequence[int], view: View, reply:
 
 class TopicVerdict(BaseModel):
     reason: str
-    agreement: int = Field(ge=IMPASSE, le=AGREED)
+    agreement: int = Field(ge=IMPASSE, le=AGREED, strict=True)
 
 
 def _every_turn_calls(rubric: Rubric, view: View, instructions: str) -> list[JudgeCall]:

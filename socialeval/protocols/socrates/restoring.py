@@ -32,6 +32,8 @@ def _move(number: int, turn: TurnRecord) -> PartyMove | MediatorMove:
         raise ValueError(f"turn {number} has the action {turn.action!r}. Use {', '.join(allowed)}")
     if turn.action == "speak" and not turn.text.strip():
         raise ValueError(f"turn {number} has no text")
+    # The limit on a message's length binds players, not what has already been said.
+    said = {"message": turn.text}
     if turn.speaker == MEDIATOR:
-        return MediatorMove(message=turn.text)
-    return PartyMove.model_validate({"message": turn.text, "signal": SIGNALS[turn.action]})
+        return MediatorMove().model_copy(update=said)
+    return PartyMove().model_copy(update={**said, "signal": SIGNALS[turn.action]})
