@@ -46,6 +46,13 @@ def public_url() -> str:
     return url
 
 
+def redis_url() -> str:
+    url = os.environ.get("REDIS_URL", "")
+    if url and not url.startswith(("redis://", "rediss://")):
+        raise ImproperlyConfigured("REDIS_URL must look like redis://host:6379/0.")
+    return url
+
+
 def database(folder: Path) -> dict[str, Any]:
     config: dict[str, Any] = {"ENGINE": "django.db.backends.sqlite3", "NAME": folder / "socialeval.sqlite3"}
     if url := os.environ.get("DATABASE_URL"):
@@ -64,5 +71,7 @@ def database(folder: Path) -> dict[str, Any]:
         }
     else:
         config["CONN_HEALTH_CHECKS"] = True
-        config["OPTIONS"] = {**config.get("OPTIONS", {}), "pool": {"min_size": 1, "max_size": 16}}
+        # The pool's pauses between reconnections double, so a short series keeps recovery prompt.
+        pool = {"min_size": 1, "max_size": 16, "timeout": 10, "reconnect_timeout": 4}
+        config["OPTIONS"] = {"connect_timeout": 5, **config.get("OPTIONS", {}), "pool": pool}
     return config

@@ -1,4 +1,3 @@
-import os
 import warnings
 from urllib.parse import urlsplit
 
@@ -6,7 +5,7 @@ from socialeval import environment, paths
 
 HOME = environment.home()
 PUBLIC_URL = environment.public_url()
-REDIS_URL = os.environ.get("REDIS_URL", "")
+REDIS_URL = environment.redis_url()
 
 DEBUG = False
 SECRET_KEY = environment.secret_key(HOME)

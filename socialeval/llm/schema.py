@@ -10,6 +10,12 @@ from pydantic import BaseModel
 
 # llama.cpp unrolls a length limit into its grammar and refuses large ones. Validation still applies them.
 LONGEST_SENT_LIMIT = 1000
+# Strict endpoints refuse what they don't know, and a field may carry notes that are meant for forms.
+_PLAIN_KEYWORDS = {
+    *("type", "description", "enum", "const", "pattern", "format", "additionalProperties"),
+    *("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"),
+    *("minLength", "maxLength", "minItems", "maxItems"),
+}
 
 
 @dataclass(frozen=True)
@@ -47,7 +53,7 @@ def _tighten(node: dict[str, Any], definitions: dict[str, Any]) -> dict[str, Any
             tight[keyword] = _tighten(value, definitions)
         elif keyword == "maxLength" and value > LONGEST_SENT_LIMIT:
             continue
-        elif keyword not in ("$ref", "$defs", "title", "default", "discriminator", "uniqueItems"):
+        elif keyword in _PLAIN_KEYWORDS:
             tight[keyword] = value
     if "properties" in tight:
         tight |= {"required": list(tight["properties"]), "additionalProperties": False}

@@ -3,7 +3,6 @@
 from collections.abc import Collection, Sequence
 from typing import Any
 
-from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
@@ -12,7 +11,7 @@ from socialeval.runs.control import pause
 from socialeval.runs.progress import dollars
 from socialeval.worker.jobs import Bench, Job
 from socialeval.worker.judging import JudgeJob
-from socialeval.worker.ledger import lease_end
+from socialeval.worker.ledger import brief_transaction, lease_end
 from socialeval.worker.planning import PlanJob
 from socialeval.worker.playing import PlayJob
 
@@ -37,7 +36,7 @@ def claim(bench: Bench, held: Collection[Job[Any]], room: int, only: Run | None)
     return jobs
 
 
-@transaction.atomic
+@brief_transaction()
 def _take_for_run(bench: Bench, held: Collection[Job[Any]], room: int, run_id: int) -> list[Job[Any]]:
     # The lock makes counting and claiming one step, so that the run's concurrency holds across runners.
     run = Run.objects.active().select_for_update(no_key=True).filter(id=run_id).defer("skipped").first()

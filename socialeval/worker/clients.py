@@ -5,12 +5,11 @@ import time
 from dataclasses import asdict, dataclass
 from functools import partial
 
-from django.db import transaction
-
 from socialeval.llm import Dialect
 from socialeval.llm.client import Client
 from socialeval.models.connections import Connection
 from socialeval.runs.connections import endpoint_of, find_connection
+from socialeval.worker.ledger import brief_transaction
 from socialeval.worker.store import Store
 
 # How long a connection's row is trusted before it is read again.
@@ -69,7 +68,7 @@ class Lines:
             await asyncio.sleep(turn - time.time())
 
 
-@transaction.atomic
+@brief_transaction()
 def reserve_request(connection_id: int, *, live: bool) -> float:
     """When the next request may be sent. A person's goes ahead of a batch's queue, and lengthens it."""
     connection = Connection.objects.select_for_update(no_key=True).get(id=connection_id)

@@ -2,12 +2,13 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import Any
 
-from django.db import transaction
+from django.db import connection, transaction
 from django.db.models import Count, F, OuterRef, QuerySet, Subquery, Sum
 from django.utils import timezone
 
@@ -27,6 +28,16 @@ _SUMS = ("calls", "input_tokens", "output_tokens", "cost", "unpriced_calls", "un
 
 def lease_end() -> datetime:
     return timezone.now() + LEASE
+
+
+@contextmanager
+def brief_transaction() -> Iterator[None]:
+    """A worker that freezes inside one must not keep its locks from the others for ever."""
+    with transaction.atomic():
+        if connection.vendor == "postgresql":
+            with connection.cursor() as cursor:
+                cursor.execute("SET LOCAL idle_in_transaction_session_timeout = '15s'")
+        yield
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -50,7 +61,7 @@ class Ledger:
     def write(self, entries: Sequence[Entry]) -> list[bool]:
         """Says which jobs may go on: not those that have lost their lease, nor those out of budget."""
         try:
-            with transaction.atomic():
+            with brief_transaction():
                 # Runs are locked first, as when work is claimed, so that two runners never deadlock.
                 runs = _account(entries)
                 moves = [entry.move for entry in entries if entry.move]

@@ -10,15 +10,15 @@ from dataclasses import dataclass
 from queue import Empty, SimpleQueue
 from typing import Any, TypeVar
 
-from django.db import Error, InterfaceError, OperationalError, connection
+from django.db import Error, InterfaceError, InternalError, OperationalError, connection
 
 from socialeval.worker.ledger import Entry, Ledger
 
 logger = logging.getLogger(__name__)
 T = TypeVar("T")
 
-# The database is away, locked or full. Anything else is a fault of the work itself.
-OUTAGES = (OperationalError, InterfaceError)
+# The database is away, locked or full, or has ended a stalled transaction.
+OUTAGES = (OperationalError, InterfaceError, InternalError)
 
 
 @dataclass(frozen=True, slots=True)

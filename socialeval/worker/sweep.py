@@ -7,6 +7,7 @@ from contextlib import contextmanager
 
 from django.db import close_old_connections, connection
 
+from socialeval.worker.health import redis_works
 from socialeval.worker.store import OUTAGES
 
 logger = logging.getLogger(__name__)
@@ -21,7 +22,9 @@ def sweeping(chore: Callable[[], object]) -> Iterator[None]:
     def sweep() -> None:
         while not stopping.wait(SWEEP_SECONDS):
             try:
-                chore()
+                # Pages can't connect without Redis. The gap tells the chore that the outage was ours.
+                if redis_works():
+                    chore()
             except OUTAGES as error:
                 logger.warning("The database failed, and the sweep waits for it: %s", error)
             except Exception:

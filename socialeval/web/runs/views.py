@@ -15,6 +15,7 @@ from socialeval.runs.estimates import estimate
 from socialeval.runs.progress import causes_of, progress_of, progress_of_each, setback_of, usage_of
 from socialeval.web.access import Request, researcher
 from socialeval.web.runs.forms import BudgetForm, RunForm
+from socialeval.worker.health import BATCH, has_worker
 
 RUNS_A_PAGE = 25
 CALLS_A_PAGE = 40
@@ -58,6 +59,7 @@ def run_page(request: Request, study: Study, run: int) -> HttpResponse:
         "progress": progress_of(found),
         "causes": causes_of(found),
         "setback": setback_of(found),
+        "unattended": not has_worker(BATCH),
     }
     if request.htmx:
         return (

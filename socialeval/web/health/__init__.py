@@ -1,0 +1,1 @@
+"""Checks for a load balancer or a monitor."""
