@@ -43,7 +43,7 @@ class Record:
     def cell(self, field: str | None, parse: Callable[[Any], Value]) -> Value:
         """One field through a function from `cells`. An absent field is parsed as None."""
         value = self.data.get(field) if field else None
-        if isinstance(value, list | dict):
+        if type(value) in (list, dict):
             raise self.error(field or "", "it must be one value, not a list or an object")
         try:
             return parse(value)

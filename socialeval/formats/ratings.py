@@ -146,35 +146,28 @@ class _RowReader:
         # A million rows hold few distinct cells, so each is parsed once and its text is shared.
         cached = lru_cache(maxsize=50_000, typed=True)
         self.number = cached(partial(cells.number, decimal_comma=document.delimiter == ";"))
-        self.required, self.optional = cached(cells.required_identifier), cached(cells.optional_key)
-        self.turn, self.repeat = (cached(partial(cells.count, default=default)) for default in (0, 1))
+        parsers: dict[str, Callable[[Any], Any]] = {
+            **dict.fromkeys(["episode", "rater", "scale"], cached(cells.required_identifier)),
+            **dict.fromkeys(
+                ["seat", "topic", "scenario", "rubric", "rubric_version"], cached(cells.optional_key)
+            ),
+            "value": self.number,
+            "turn": cached(partial(cells.count, default=0)),
+            "repeat": cached(partial(cells.count, default=1)),
+            "rationale": _rationale,
+            "rater_role": _role,
+        }
+        self.cells = [(role, field, parsers[role]) for role, field in layout.roles.items() if role in parsers]
 
     def ratings(self, record: Record) -> Iterator[RatingRecord]:
-        roles, wide, cell = self.layout.roles, bool(self.layout.scales), record.cell
-        rater = cell(roles["rater"], self.required) if "rater" in roles else self.file_rater
-        rating = RatingRecord(
-            cell(roles["episode"], self.required),
-            rater,
-            self._kind(record, rater),
-            "" if wide else cell(roles["scale"], self.required),
-            None if wide else cell(roles["value"], self.number),
-            cell(roles.get("seat"), self.optional),
-            cell(roles.get("turn"), self.turn),
-            cell(roles.get("topic"), self.optional),
-            cell(roles.get("repeat"), self.repeat),
-            cell(roles.get("scenario"), self.optional),
-            cell(roles.get("rationale"), _rationale),
-            cell(roles.get("rubric"), self.optional),
-            cell(roles.get("rubric_version"), self.optional),
-            cell(roles.get("rater_role"), _role),
-            record.file,
-            record.line,
-        )
-        if not wide:
-            yield rating
-        for scale in self.layout.scales:
-            if (value := cell(scale, self.number)) is not None:
-                yield rating._replace(scale=scale.removeprefix(SCALE_MARK), value=value)
+        row = {role: record.cell(field, parse) for role, field, parse in self.cells}
+        row["rater_kind"] = self._kind(record, row.setdefault("rater", self.file_rater))
+        if not self.layout.scales:
+            yield RatingRecord(**row, file=record.file, line=record.line)
+        for field in self.layout.scales:
+            if (value := record.cell(field, self.number)) is not None:
+                scale = field.removeprefix(SCALE_MARK)
+                yield RatingRecord(**row, scale=scale, value=value, file=record.file, line=record.line)
 
     def _kind(self, record: Record, rater: str) -> str:
         if field := self.layout.roles.get("rater_kind"):

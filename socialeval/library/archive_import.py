@@ -11,12 +11,14 @@ from django.core.exceptions import ValidationError
 from django.db import DataError, IntegrityError, connection
 from django.db.models import Field, Model
 
+from socialeval.episodes.states import load_states
 from socialeval.formats.documents import Document, Record
 from socialeval.formats.errors import FormatError, shown
 from socialeval.formats.json_values import json_values
 from socialeval.library.archives import LOCAL_FIELDS, MANIFEST, VERSION, Manifest
 from socialeval.library.arrivals import UNFINISHED
 from socialeval.library.bulk import batches, insert_values
+from socialeval.library.content import load_library
 from socialeval.library.study_tables import StudyTable, study_tables, target_of
 from socialeval.library.tally import Tally
 from socialeval.models.archives import ImportedArchive
@@ -24,6 +26,8 @@ from socialeval.models.connections import Connection
 from socialeval.models.episodes import Episode
 from socialeval.models.ratings import Sheet
 from socialeval.models.studies import Study
+from socialeval.protocols.registry import get_protocol
+from socialeval.protocols.rubrics import parse_rubric
 
 NEWER = "it was written by a newer version of socialeval. Upgrade to import it"
 
@@ -39,11 +43,32 @@ def import_archive(study: Study, document: Document, tally: Tally) -> None:
         try:
             with zipfile.ZipFile(file) as archive:
                 _Loader(study, document.name, archive).load(tally)
-        except (zipfile.BadZipFile, zlib.error, EOFError, UnicodeError, RuntimeError) as error:
-            raise FormatError(document.name, f"the archive is damaged ({error})") from None
+            _check_contents(study)
+        except FormatError:
+            raise
+        except (zipfile.BadZipFile, zlib.error, EOFError, OSError, ValueError, RuntimeError) as error:
+            cause = " ".join(str(error).split())[:120]
+            raise FormatError(document.name, f"the archive is damaged ({cause})") from None
     _bring_to_rest(study)
     ImportedArchive.objects.update_or_create(study=study, defaults={"digest": digest})
     tally.count("studies", new=True)
+
+
+def _check_contents(study: Study) -> None:
+    """What pages and reports take for granted about stored JSON. Raises ValueError."""
+    for rubric in study.rubrics.all():
+        parse_rubric(rubric.body)
+    for name, kind in study.contents.values_list("protocol", "kind").distinct():
+        if kind not in [known.key for known in get_protocol(name).kinds]:
+            raise ValueError(f"{name} has no {kind}")
+        load_library(study, get_protocol(name))
+    for batch in batches(study.episodes.prefetch_related("seats").iterator(500), 500):
+        states = load_states(batch)
+        for episode in batch:
+            get_protocol(episode.protocol)
+            state, seats = states[episode.id], {seat.key for seat in episode.seats.all()}
+            if seats != {s.key for s in state.setup.seats} or not seats >= {t.speaker for t in state.turns}:
+                raise ValueError(f"the seats of episode {episode.key} don't fit it")
 
 
 def _bring_to_rest(study: Study) -> None:

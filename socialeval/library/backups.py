@@ -21,8 +21,6 @@ from socialeval.models.connections import Connection
 from socialeval.models.studies import Study
 from socialeval.whole_files import draft_of
 
-BACKUP = "backup"
-
 
 def back_up(path: Path) -> None:
     if connection.vendor == "sqlite":
@@ -31,8 +29,8 @@ def back_up(path: Path) -> None:
         connection.ensure_connection()
         copy_sqlite(connection.connection, path)
         return
-    with draft_of(path) as draft, _opened(draft), one_moment():
-        _copy(DEFAULT_DB_ALIAS, BACKUP)
+    with draft_of(path) as draft, _opened(draft) as backup, one_moment():
+        _copy(DEFAULT_DB_ALIAS, backup)
         draft.chmod(0o600)
 
 
@@ -45,11 +43,11 @@ def restore(path: Path, *, replace: bool) -> Path | None:
         # An older backup is migrated as a copy, so that the file itself never changes.
         working = Path(folder, "restoring.sqlite3")
         _checked_copy(path, working)
-        with _opened(working):
+        with _opened(working) as backup:
             kept = safety_copy_path("restore") if in_use else None
             if kept:
                 back_up(kept)
-            _copy(BACKUP, DEFAULT_DB_ALIAS)
+            _copy(backup, DEFAULT_DB_ALIAS)
     return kept
 
 
@@ -69,18 +67,19 @@ def _checked_copy(path: Path, copy: Path) -> None:
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[None]:
-    """The file as the database named BACKUP, with today's tables."""
+def _opened(path: Path) -> Iterator[str]:
+    """The file as a second database with today's tables. Gives its alias."""
+    alias = str(path)
     config = {"ENGINE": "django.db.backends.sqlite3", "NAME": path}
     filled = connections.configure_settings({DEFAULT_DB_ALIAS: config})[DEFAULT_DB_ALIAS]
-    database = connections[BACKUP] = DatabaseWrapper(filled, BACKUP)
+    database = connections[alias] = DatabaseWrapper(filled, alias)
     try:
         executor = checked_executor(database, "The backup")
         executor.migrate(executor.loader.graph.leaf_nodes())
-        yield
+        yield alias
     finally:
         database.close()
-        del connections[BACKUP]
+        del connections[alias]
 
 
 def _copy(source: str, target: str) -> None:

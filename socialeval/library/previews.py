@@ -39,6 +39,7 @@ ROLES = {
     },
 }
 SAMPLE_ROWS = 4
+EPISODE_ORDERS = range(10, Holds.EPISODES + 1)
 
 
 @dataclass
@@ -49,6 +50,7 @@ class Preview:
     roles: dict[str, str] = field(default_factory=dict)
     rows: list[list[str]] = field(default_factory=list)
     episode: EpisodeRecord | None = None
+    may_hold_episodes: bool = False
     # Where the table doesn't say who is a model: whether each rater's name suggests one.
     raters: dict[str, bool] = field(default_factory=dict)
 
@@ -89,6 +91,7 @@ def _roles(document: Document, found: Recognised | None) -> dict[str, str] | Non
 
 def _describe(shown: Preview, found: Recognised) -> None:
     shown.format = found.title
+    shown.may_hold_episodes = found.order in EPISODE_ORDERS
     if found.holds is Holds.EPISODES:
         shown.episode = next((episode for _, episode in transcripts.read_transcripts(shown.document)), None)
     layout = ratings.layout_of(shown.document) if found.holds is Holds.RATINGS else None

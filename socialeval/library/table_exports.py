@@ -16,7 +16,9 @@ SLOT = ("seat", "turn", "topic")
 KINDS = {Rater.Kind.SIMULATOR.value: "judge", Rater.Kind.SELF.value: "human"}
 
 
-def write_table(path: Path, header: Sequence[str], rows: Rows) -> int:
+def write_table(study: Study, path: Path, header: Sequence[str], rows: Rows) -> int:
+    if study.simulated:  # A rehearsal's "humans" are programs, and no row may hide that.
+        header, rows = [*header, "simulated"], ([*row, True] for row in rows)
     with path.open("w", encoding="utf-8", newline="") as file:
         return write_csv(file, header, rows)
 
@@ -26,7 +28,7 @@ def write_ratings(study: Study, path: Path) -> int:
         *("episode", "rater", "rater_kind", "scale", "value", *SLOT, "repeat", "scenario", "rationale"),
         *("rubric", "rubric_version", "rater_role"),
     ]
-    return write_table(path, header, _ratings(study))
+    return write_table(study, path, header, _ratings(study))
 
 
 def _rubrics(study: Study) -> dict[int, tuple[str, str]]:
@@ -80,7 +82,7 @@ def write_adjudications(study: Study, path: Path) -> int:
         for a in decided.order_by("id").iterator()
     )
     header = ["episode", "scale", "decision", *SLOT, "rationale", "adjudicator", "rubric", "rubric_version"]
-    return write_table(path, header, rows)
+    return write_table(study, path, header, rows)
 
 
 def write_turns(study: Study, path: Path) -> int:
@@ -88,7 +90,7 @@ def write_turns(study: Study, path: Path) -> int:
         *("episode", "protocol", "scenario", "condition", "turn", "seat", "speaker", "player", "participant"),
         *("action", "text"),
     ]
-    return write_table(path, header, _turns(study))
+    return write_table(study, path, header, _turns(study))
 
 
 def _turns(study: Study) -> Rows:

@@ -62,12 +62,12 @@ def fill(study):
                         rate(episode, wording, rater, chance)
 
 
-def figures(study, but=()):
+def figures(study):
     """Every report's rows, without the links, which hold row numbers."""
     return {
         (key, section.key): [{c.key: row.get(c.key) for c in section.columns} for row in section.rows]
         for key, report in catalog.all_reports().items()
-        if report.group and key not in but
+        if report.group
         for section in catalog.build(report, study, {}).sections
     }
 

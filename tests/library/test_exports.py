@@ -37,7 +37,9 @@ def test_every_protocol_comes_back_whole_from_the_files_and_from_the_archive(stu
         copy = Study.objects.named(name)
         import_files(copy, source)
         assert files_of(copy, tmp_path, "episodes", "ratings") == files
-        assert figures(copy) == reported
+        # The methods summary says that the files' episodes were imported, and has none of their calls.
+        differing = {key for (key, part), rows in figures(copy).items() if rows != reported[key, part]}
+        assert differing == ({"methods"} if name == "files" else set())
         assert not import_files(copy, source).added
 
 
@@ -140,6 +142,9 @@ def test_an_archive_keeps_links_but_no_accounts_or_running_work(study, tmp_path)
         ("rating.jsonl", b"-2.0", b'"low"', r"\[rating.jsonl\], line 1, field 'value'"),
         ("rating.jsonl", b'"sheet": ', b'"sheet": 99', "names a row that the archive lacks"),
         ("seat.jsonl", b'"Bob"', b'"Ann"', "can't be stored"),
+        ("seat.jsonl", b'"Bob"', b'"Cy"', "the seats of episode e1 don't fit it"),
+        ("rubric.jsonl", b'"scales"', b'"axes"', "the archive is damaged"),
+        ("event.jsonl", b'"marks": []', b'"marks": 1', "the archive is damaged"),
         (MANIFEST, b'"event": 2', b'"event": 3', "does not have the rows it should"),
     ],
 )

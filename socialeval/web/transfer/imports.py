@@ -66,7 +66,11 @@ def review(request: Request, study: Study, token: str) -> HttpResponse:
         uploads.discard(study, token)
         return _imported(request, study, report)
     context = {"files": _files(previews, report), "raters": raters, "report": report, "error": error}
-    return render(request, "transfer/preview.html", {**context, "form": form})
+    return render(
+        request,
+        "transfer/preview.html",
+        {**context, "form": form, "plays": any(p.may_hold_episodes for p in previews)},
+    )
 
 
 def _chosen(request: Request, number: int) -> dict[str, str]:
