@@ -102,7 +102,7 @@ def _about(view: View, target: Target) -> str:
     return f"{about}, on the topic {quoted(titles[0])}" if titles else about
 
 
-def _not_a_truth_value(value: object) -> object:
+def not_a_truth_value(value: object) -> object:
     if isinstance(value, bool):
         raise ValueError("a score is a number")
     return value
@@ -121,7 +121,7 @@ def _answer_type(scale: Scale) -> Any:
     if scale.kind != "yes_no":
         number: Any = int if scale.kind == "likert" else float
         bounds = Field(ge=number(scale.low), le=number(scale.high))
-        score = Annotated[number, bounds, BeforeValidator(_not_a_truth_value)]
+        score = Annotated[number, bounds, BeforeValidator(not_a_truth_value)]
     fields["score"] = (score | None if scale.not_applicable else score, ...)
     return create_model("Rating", __config__=_CLOSED, **fields)
 

@@ -72,6 +72,12 @@ def next_sheet(round: Round, participant: Participant) -> Sheet | NoSheet:
     return NoSheet.LEASED if may_return.exists() else NoSheet.FINISHED
 
 
+def left_for(rater: Rater, round: Round) -> int:
+    """At most. Gold is counted too, or a sheet that left the count unchanged would be known for gold."""
+    work = new_to(rater, round, work_items(round).filter(free=True)).count()
+    return work + _checks(round, rater, Sheet.Purpose.GOLD).count()
+
+
 def renew(round: Round, sheet: Sheet) -> bool:
     """Extends the lease, or takes a lapsed one up again if a place is free. Needs the round's lock."""
     lapsed = sheet.status == Sheet.Status.LAPSED

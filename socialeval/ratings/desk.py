@@ -1,5 +1,6 @@
 """What an annotator does with a sheet: save, submit, skip and flag."""
 
+import math
 from dataclasses import dataclass
 
 from django.db import transaction
@@ -10,7 +11,7 @@ from socialeval.episodes.states import load_state
 from socialeval.models.ratings import Sheet
 from socialeval.models.rounds import Round
 from socialeval.models.studies import Participant
-from socialeval.protocols.forms import Entries, Step, form_steps, locks, read_entries
+from socialeval.protocols.forms import Entries, Field, Step, form_steps, locks, read_entries
 from socialeval.protocols.sheets import LONGEST_RATIONALE
 from socialeval.protocols.state import State
 from socialeval.ratings.assignment import renew
@@ -25,6 +26,9 @@ READING_SECONDS = 60
 class Outdated(ValueError):
     """The form is not the sheet's current one: it was sent twice, sent late or sent from another tab."""
 
+    def __init__(self) -> None:
+        super().__init__("That form had been submitted already. This is how the sheet stands.")
+
 
 @dataclass(frozen=True, slots=True)
 class Form:
@@ -34,7 +38,13 @@ class Form:
 
     @property
     def step(self) -> Step:
-        return self.steps[min(self.sheet.step, len(self.steps) - 1)]
+        # A correction goes round again.
+        return self.steps[self.sheet.step % len(self.steps)]
+
+    @property
+    def locked(self) -> list[Field]:
+        """The fields of the steps before this one."""
+        return [field for step in self.steps[: self.sheet.step % len(self.steps)] for field in step.fields]
 
 
 def load_form(sheet: Sheet) -> Form:
@@ -60,12 +70,12 @@ def is_editable(sheet: Sheet) -> bool:
     """The last submission can be corrected, unless the annotator has since been shown more about it."""
     if sheet.status != Sheet.Status.DONE:
         return sheet.status in Sheet.UNFINISHED
+    if sheet.purpose == Sheet.Purpose.REFERENCE:
+        return True
     if locks(sheet.rubric.wording) or sheet.purpose in (Sheet.Purpose.TRAINING, Sheet.Purpose.TEST):
         return False
     assert sheet.rater.participant
-    return sheet.purpose == Sheet.Purpose.REFERENCE or sheet == last_submitted(
-        round_of(sheet), sheet.rater.participant
-    )
+    return sheet == last_submitted(round_of(sheet), sheet.rater.participant)
 
 
 @transaction.atomic
@@ -78,7 +88,7 @@ def save_draft(form: Form, step: int, entries: Entries, active_seconds: float = 
     sheet = form.sheet
     round = _hold(sheet)
     if step != sheet.step or not is_editable(sheet):
-        raise Outdated("This form has been submitted already.")
+        raise Outdated
     names = set(form.step.entry_names)
     locked = {name: texts for name, texts in sheet.draft.items() if name not in names}
     given = {
@@ -98,12 +108,11 @@ def submit(form: Form, step: int, entries: Entries, active_seconds: float = 0) -
     save_draft(form, step, entries, active_seconds)
     submitted = sheet.draft
     last = form.step is form.steps[-1]
-    fields = [field for part in (form.steps if last else [form.step]) for field in part.fields]
-    answers = read_entries(wording, fields, submitted)
+    answers = read_entries(wording, [*form.locked, *form.step.fields], submitted)
     with transaction.atomic():
         round = _hold(sheet)
         if step != sheet.step or not is_editable(sheet):
-            raise Outdated("This form has been submitted already.")
+            raise Outdated
         sheet.step, sheet.draft = step + 1, submitted
         sheet.save(update_fields=["step", "draft"])
         if last:
@@ -143,7 +152,7 @@ def flag(sheet: Sheet, note: str) -> None:
 
 @transaction.atomic
 def resume(sheet: Sheet) -> None:
-    """Notes that the sheet is on screen again, without counting the time that it wasn't."""
+    """Notes that the sheet is on screen, which extends its lease."""
     round = _hold(sheet)
     _count_time(sheet)
     if sheet.status in Sheet.UNFINISHED:
@@ -177,6 +186,10 @@ class Work:
 
     finished: int
     active_seconds: float
+
+    @property
+    def minutes(self) -> int:
+        return math.ceil(self.active_seconds / 60)
 
 
 def work_done(participant: Participant, round: Round | None = None) -> Work:

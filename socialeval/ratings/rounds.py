@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Count, Exists, OuterRef, QuerySet
+from django.db.models import Count, Exists, OuterRef, ProtectedError, QuerySet, RestrictedError
 from django.utils import timezone
 
 from socialeval.models.episodes import Episode, Seat
 from socialeval.models.ratings import Sheet
 from socialeval.models.rounds import Item, Round
-from socialeval.models.studies import Study
+from socialeval.models.studies import Participant, Study
 from socialeval.protocols import rubrics
 from socialeval.ratings.rubrics import fitting_episodes, store_rubric
 
@@ -36,6 +36,33 @@ def create_round(
     wanted = {companions[episode] for episode in chosen} - set(chosen)
     _add(round, [episode for episode in companions if episode in wanted], Sheet.Picked.COMPANION)
     return round
+
+
+@transaction.atomic
+def change_round(round: Round, annotators: Sequence[Participant], **fields: Any) -> None:
+    before = lock(round.id)
+    fields["name"] = fields.get("name") or before.name
+    Round.objects.filter(id=round.id).update(**fields)
+    round.refresh_from_db()
+    round.annotators.set(annotators)
+    if round.raters_per_episode == before.raters_per_episode:
+        return
+    counted = Counter(Sheet.objects.countable().filter(item__round=round).values_list("item_id", flat=True))
+    if (most := max(counted.values(), default=0)) > round.raters_per_episode:
+        raise ValueError(f"Some episodes already have {most} sheets, which would drop out of the results.")
+    settle(round, round.items.filter(sheets__isnull=False).values_list("id", flat=True).distinct())
+
+
+@transaction.atomic
+def delete_round(round: Round) -> None:
+    sheets = Sheet.objects.filter(item__round=lock(round.id))
+    if sheets.exclude(status__in=Sheet.UNFINISHED, draft={}).exists():
+        raise ValueError("People have worked in this round, so it is kept. Pause it instead.")
+    sheets.delete()
+    try:
+        round.delete()
+    except (ProtectedError, RestrictedError):
+        raise ValueError("A crowd study uses this round, so it is kept.") from None
 
 
 def candidates(round: Round) -> QuerySet[Episode]:

@@ -1,5 +1,7 @@
 """A study's stored rubrics."""
 
+from collections.abc import Sequence
+
 from django.db import transaction
 from django.db.models import F, Max, QuerySet
 from django.utils import timezone
@@ -72,6 +74,22 @@ def usual_rubrics(study: Study, protocol: str) -> list[rubrics.Rubric]:
         known = study_rubrics(study)
         return [known[key] for key in keys]
     return [own for own in own_rubrics(study).values() if fits(own, protocol) and not own.inferred]
+
+
+def protocols_in(study: Study) -> list[str]:
+    """The protocols of which the study has episodes to rate."""
+    present = set(
+        Episode.objects.countable().filter(study=study).values_list("protocol", flat=True).distinct()
+    )
+    return [name for name in all_protocols() if name in present]
+
+
+def usable_rubrics(study: Study, protocols: Sequence[str]) -> list[rubrics.Rubric]:
+    """The worded rubrics that fit any of these protocols: the study's own, the protocols', then the rest."""
+    native = [rubric.key for name in protocols for rubric in get_protocol(name).rubrics]
+    known = study_rubrics(study)
+    ordered = [known[key] for key in dict.fromkeys([*own_rubrics(study), *native, *known])]
+    return [rubric for rubric in ordered if not rubric.inferred and any(fits(rubric, p) for p in protocols)]
 
 
 def fits(wording: rubrics.Rubric, protocol: str) -> bool:

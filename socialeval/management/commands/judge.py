@@ -1,0 +1,42 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from socialeval.management.base import SocialevalCommand, add_study_argument, positive
+from socialeval.management.following import add_budget_arguments, follow
+from socialeval.models.studies import Study
+from socialeval.protocols.registry import get_protocol
+from socialeval.ratings.judging import Manner
+from socialeval.runs.stored_episodes import Judging, start_judging
+
+
+class Command(SocialevalCommand):
+    help = "Have a model judge a study's finished episodes. The same command again resumes."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        add_study_argument(parser)
+        add = parser.add_argument
+        add("--judge", action="append", required=True, metavar="M", help="the judge's model (repeatable)")
+        add("--rubric", action="append", metavar="KEY", help="default: each protocol's usual (repeatable)")
+        add(
+            "--method", default="", metavar="KEY", help="how the judge is asked (default: the rubric's usual)"
+        )
+        add("--repeats", type=positive, metavar="N", help="sheets for each episode (default: the rubric's)")
+        add("--instructions", default="", metavar="TEXT", help="added to the prompt, which makes a new rater")
+        add("--reverse-seats", action="store_true", help="introduce the seats last to first, as a new rater")
+        add("--protocol", metavar="NAME", help="only this protocol's episodes")
+        add("--episode", action="append", metavar="ID", help="only this episode (repeatable)")
+        add("--tuning-only", action="store_true", help="only the tuning scenarios of the study's split")
+        add_budget_arguments(parser)
+
+    def handle(self, **options: Any) -> None:
+        wanted = Judging(
+            judges=options["judge"],
+            rubrics=options["rubric"] or (),
+            manner=Manner(options["method"], options["instructions"].strip(), options["reverse_seats"]),
+            repeats=options["repeats"],
+            protocol=get_protocol(options["protocol"]).name if options["protocol"] else "",
+            episodes=options["episode"] or (),
+            tuning_only=options["tuning_only"],
+        )
+        study = Study.objects.existing(options["study"])
+        follow(start_judging(study, wanted, concurrency=options["concurrency"], cap=options["cap"]))

@@ -1,0 +1,105 @@
+"""What the desk shows. It is all drawn from a view, so nothing says who played or which episode this is."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import Any
+
+from socialeval.models.ratings import Sheet
+from socialeval.protocols.forms import full_view, locks, read_entries
+from socialeval.protocols.marking import Mark
+from socialeval.protocols.state import Event
+from socialeval.protocols.views import View, Viewer, view
+from socialeval.ratings import desk
+from socialeval.ratings.assignment import left_for
+from socialeval.ratings.qualification import marks_of
+from socialeval.web.annotate.layout import about, answer_text, lay_out
+
+
+@dataclass(frozen=True, slots=True)
+class Line:
+    event: Event
+    # The annotator's own locked answers on this turn.
+    answers: list[str]
+
+
+def form_page(form: desk.Form) -> dict[str, Any]:
+    sheet, wording = form.sheet, form.sheet.rubric.wording
+    seen = view(form.state, form.step.viewer)
+    return {
+        **_frame(sheet),
+        "view": seen,
+        "lines": _lines(form, seen),
+        "parts": lay_out(seen, form.step.fields, sheet.draft),
+        "locks": locks(wording),
+        "correcting": sheet.status == Sheet.Status.DONE,
+        "can_skip": desk.can_skip(sheet),
+    }
+
+
+def finished_page(form: desk.Form) -> dict[str, Any]:
+    sheet = form.sheet
+    seen = full_view(sheet.rubric.wording, form.state)
+    marks = marks_of(sheet) if sheet.purpose == Sheet.Purpose.TRAINING else []
+    return {
+        **_frame(sheet),
+        "view": seen,
+        "lines": [Line(event, []) for event in seen.events],
+        "feedback": [_feedback(seen, mark) for mark in marks],
+        "right": sum(mark.correct for mark in marks),
+    }
+
+
+def _frame(sheet: Sheet) -> dict[str, Any]:
+    round, person = desk.round_of(sheet), sheet.rater.participant
+    assert person
+    # Gold passes for ordinary work.
+    stage = "" if sheet.purpose in (*Sheet.WORK, Sheet.Purpose.GOLD) else sheet.purpose
+    own = desk.sheets_of(person).filter(item__round=round, status=Sheet.Status.DONE)
+    if stage:
+        done, total = own.filter(purpose=stage).count(), round.items.filter(purpose=stage).count()
+    else:
+        done = own.filter(purpose__in=[*Sheet.WORK, Sheet.Purpose.GOLD]).count()
+        total = done + left_for(sheet.rater, round) + (sheet.status != Sheet.Status.DONE)
+    last = desk.last_submitted(round, person)
+    return {
+        "sheet": sheet,
+        "round": round,
+        "rubric": sheet.rubric.wording,
+        "stage": stage,
+        "done": done,
+        "total": total,
+        "last": last if last != sheet else None,
+    }
+
+
+def _lines(form: desk.Form, seen: View) -> list[Line]:
+    wording = form.sheet.rubric.wording
+    locked = defaultdict(list)
+    for field in form.locked:
+        question = field.question
+        text = answer_text(question.scale, read_entries(wording, [field], form.sheet.draft))
+        locked[question.target.turn].append(f"{about(seen, question.target) or question.scale.title}: {text}")
+    usual, rated = Viewer.rater(wording.sees), form.step.viewer.through_turn or 0
+    lines, turn = [], 0
+    for event in seen.events:
+        turn = event.turn or turn
+        # What was revealed about earlier turns is done with.
+        if turn >= rated or usual.sees(event.audience):
+            lines.append(Line(event, locked[event.turn] if event.turn else []))
+    return lines
+
+
+@dataclass(frozen=True, slots=True)
+class Feedback:
+    mark: Mark
+    about: str
+    given: str
+    expected: str
+    reasons: list[str]
+
+
+def _feedback(seen: View, mark: Mark) -> Feedback:
+    scale = mark.question.scale
+    reasons = [answer.rationale for answer in mark.expected if answer.rationale]
+    given, expected = answer_text(scale, mark.given), answer_text(scale, mark.expected)
+    return Feedback(mark, about(seen, mark.question.target), given, expected, reasons)

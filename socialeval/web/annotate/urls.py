@@ -1,0 +1,15 @@
+from django.urls import path
+
+from socialeval.web.annotate import views
+from socialeval.web.navigation import MenuItem
+
+MENU = (MenuItem("Rate", 30, "Annotate", "annotate"),)
+
+urlpatterns = [
+    path("s/<slug:study>/annotate/", views.home, name="annotate"),
+    path("s/<slug:study>/annotate/next/<int:round>/", views.next_up, name="annotate-next"),
+    path("s/<slug:study>/annotate/sheets/<int:sheet>/", views.sheet, name="sheet"),
+    path("s/<slug:study>/annotate/sheets/<int:sheet>/save/", views.save, name="save-sheet"),
+    path("s/<slug:study>/annotate/sheets/<int:sheet>/skip/", views.skip, name="skip-sheet"),
+    path("s/<slug:study>/annotate/sheets/<int:sheet>/flag/", views.flag, name="flag-sheet"),
+]

@@ -1,0 +1,136 @@
+from django.contrib import messages
+from django.dispatch import Signal
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_POST
+
+from socialeval.models.ratings import Sheet
+from socialeval.models.rounds import Round
+from socialeval.models.studies import Membership, Participant, Study
+from socialeval.protocols.forms import Entries, InvalidEntry
+from socialeval.ratings import desk
+from socialeval.ratings.assignment import NoSheet, next_sheet, open_rounds
+from socialeval.web.access import Request, annotator, studies_of
+from socialeval.web.annotate.pages import finished_page, form_page
+
+# Sent with `request`, `round`, `participant` and `outcome`: None before a sheet is handed out, and the
+# NoSheet if there is none. A receiver that returns an address sends the annotator there instead.
+asking_for_work = Signal()
+
+
+@annotator
+def home(request: Request, study: Study) -> HttpResponse:
+    person = study.participant(request.user)
+    rounds = open_rounds(study, person).select_related("rubric")
+    context = {
+        "rounds": [(round, desk.work_done(person, round)) for round in rounds],
+        "researches": studies_of(request.user, Membership.Role.RESEARCHER).filter(id=study.id).exists(),
+    }
+    return render(request, "annotate/home.html", context)
+
+
+@annotator
+@never_cache
+def next_up(request: Request, study: Study, round: int) -> HttpResponse:
+    chosen, person = get_object_or_404(study.rounds, id=round), study.participant(request.user)
+    if elsewhere := _diversion(request, chosen, person, None):
+        return redirect(elsewhere)
+    outcome = next_sheet(chosen, person)
+    if isinstance(outcome, Sheet):
+        return redirect("sheet", study.slug, outcome.id)
+    if elsewhere := _diversion(request, chosen, person, outcome):
+        return redirect(elsewhere)
+    context = {
+        "round": chosen,
+        "outcome": outcome,
+        "work": desk.work_done(person, chosen),
+        "last": desk.last_submitted(chosen, person),
+    }
+    return render(request, "annotate/no_sheet.html", context)
+
+
+def _diversion(request: Request, round: Round, person: Participant, outcome: NoSheet | None) -> str:
+    replies = asking_for_work.send(None, request=request, round=round, participant=person, outcome=outcome)
+    return next((str(address) for _, address in replies if address), "")
+
+
+def _own_sheet(request: Request, study: Study, sheet: int) -> Sheet:
+    own = desk.sheets_of(study.participant(request.user))
+    return get_object_or_404(
+        own.select_related("episode", "rubric", "item__round", "rater__participant"), id=sheet
+    )
+
+
+def _posted(request: Request) -> tuple[int, Entries, float]:
+    def whole(name: str, default: int) -> int:
+        text = request.POST.get(name, "")
+        return int(text) if text.isdecimal() and len(text) < 10 else default
+
+    return whole("step", -1), dict(request.POST.lists()), whole("active", 0)
+
+
+def _onwards(study: Study, sheet: Sheet) -> HttpResponse:
+    route = "round-checks" if sheet.purpose == Sheet.Purpose.REFERENCE else "annotate-next"
+    return redirect(route, study.slug, desk.round_of(sheet).id)
+
+
+@annotator
+@never_cache
+def sheet(request: Request, study: Study, sheet: int) -> HttpResponse:
+    own = _own_sheet(request, study, sheet)
+    if own.status == Sheet.Status.SKIPPED:
+        return _onwards(study, own)
+    form = desk.load_form(own)
+    if request.method == "POST":
+        return _submit(request, study, form)
+    if not desk.is_editable(own):
+        return render(request, "annotate/finished.html", finished_page(form))
+    desk.resume(own)
+    return render(request, "annotate/sheet.html", form_page(form))
+
+
+def _submit(request: Request, study: Study, form: desk.Form) -> HttpResponse:
+    own, correcting = form.sheet, form.sheet.status == Sheet.Status.DONE
+    try:
+        desk.submit(form, *_posted(request))
+    except InvalidEntry as error:
+        context = {**form_page(form), "error": error}
+        return render(request, "annotate/sheet.html", context, status=422)
+    except desk.Outdated as error:
+        messages.warning(request, str(error))
+        return redirect("sheet", study.slug, own.id)
+    if form.locked or own.purpose == Sheet.Purpose.TRAINING:
+        return redirect("sheet", study.slug, own.id)
+    if correcting:
+        messages.success(request, "Your correction is saved.")
+    return _onwards(study, own)
+
+
+@annotator
+@require_POST
+def save(request: Request, study: Study, sheet: int) -> HttpResponse:
+    try:
+        desk.save_draft(desk.load_form(_own_sheet(request, study, sheet)), *_posted(request))
+    except desk.Outdated:
+        return HttpResponse(status=409)
+    return HttpResponse(status=204)
+
+
+@annotator
+@require_POST
+def skip(request: Request, study: Study, sheet: int) -> HttpResponse:
+    own = _own_sheet(request, study, sheet)
+    try:
+        desk.skip(own, request.POST.get("reason", ""))
+    except ValueError as error:
+        messages.error(request, str(error))
+    return redirect("sheet", study.slug, own.id)
+
+
+@annotator
+@require_POST
+def flag(request: Request, study: Study, sheet: int) -> HttpResponse:
+    own = _own_sheet(request, study, sheet)
+    desk.flag(own, request.POST.get("note", ""))
+    return redirect("sheet", study.slug, own.id)

@@ -1,0 +1,1 @@
+"""Judging stored episodes, and the judges that a study has had."""

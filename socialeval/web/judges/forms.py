@@ -1,0 +1,80 @@
+from typing import Any
+
+from django import forms
+
+from socialeval.models.connections import Connection
+from socialeval.models.episodes import Episode
+from socialeval.models.splits import Split
+from socialeval.models.studies import Study
+from socialeval.protocols.registry import get_protocol
+from socialeval.ratings.judging import Manner, methods_for
+from socialeval.ratings.rubrics import protocols_in, usable_rubrics
+from socialeval.runs.stored_episodes import MOST_REPEATS, Judging
+from socialeval.web.runs.forms import BudgetForm
+
+
+class JudgingForm(BudgetForm):
+    judge = forms.CharField(label="Judge", widget=forms.TextInput({"list": "models", "autocomplete": "off"}))
+    rubric = forms.ChoiceField(required=False)
+    protocol = forms.ChoiceField(label="Episodes", required=False)
+    tuning_only = forms.BooleanField(label="Only the tuning scenarios", required=False)
+    method = forms.ChoiceField(required=False)
+    repeats = forms.IntegerField(
+        required=False,
+        min_value=1,
+        max_value=MOST_REPEATS,
+        help_text="Sheets for each episode, which reports average. Empty takes the rubric's number.",
+    )
+    instructions = forms.CharField(
+        label="Added instructions",
+        required=False,
+        widget=forms.Textarea({"rows": 3}),
+        help_text="They go into the prompt after the transcript.",
+    )
+    reverse_seats = forms.BooleanField(
+        label="Introduce the seats last to first", required=False, help_text="To test for position bias."
+    )
+
+    def __init__(self, data: Any, study: Study, episode: Episode | None) -> None:
+        self.models = list(Connection.objects.values_list("name", flat=True))
+        super().__init__(data, initial={"judge": self.models[0] if len(self.models) == 1 else ""})
+        self.episode = episode
+        protocols = [episode.protocol] if episode else protocols_in(study)
+        rubrics = usable_rubrics(study, protocols)
+        methods = {method.key: method.title for rubric in rubrics for method in methods_for(rubric)}
+        self._offer("rubric", "Each protocol's usual ones", {rubric.key: rubric.title for rubric in rubrics})
+        self._offer("protocol", "All finished episodes", {p: get_protocol(p).title for p in protocols})
+        self._offer("method", "The rubric's usual one", methods)
+        unneeded = {
+            "protocol": len(protocols) < 2,
+            "method": len(methods) < 2,
+            "tuning_only": episode or not Split.objects.filter(study=study).exists(),
+        }
+        self.fields = {name: field for name, field in self.fields.items() if not unneeded.get(name)}
+
+    def _offer(self, name: str, default: str, choices: dict[str, str]) -> None:
+        field = self.fields[name]
+        assert isinstance(field, forms.ChoiceField)
+        field.choices = [("", default), *choices.items()]
+
+    @property
+    def usual_fields(self) -> list[forms.BoundField]:
+        return [field for field in self if field.name in ("judge", "rubric", "protocol", "tuning_only")]
+
+    @property
+    def further_fields(self) -> list[forms.BoundField]:
+        names = ("method", "instructions", "reverse_seats", "repeats", "cap", "concurrency")
+        return [self[name] for name in names if name in self.fields]
+
+    def wanted(self) -> Judging:
+        given = self.cleaned_data
+        instructions = given["instructions"].replace("\r\n", "\n")
+        return Judging(
+            judges=[given["judge"]],
+            rubrics=[given["rubric"]] if given["rubric"] else [],
+            manner=Manner(given.get("method", ""), instructions, given["reverse_seats"]),
+            repeats=given["repeats"],
+            protocol=given.get("protocol", ""),
+            episodes=[self.episode.key] if self.episode else [],
+            tuning_only=given.get("tuning_only", False),
+        )

@@ -1,0 +1,1 @@
+"""Managing annotation: rounds, qualification, quality and adjudication."""

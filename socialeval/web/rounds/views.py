@@ -1,0 +1,117 @@
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.db import transaction
+from django.db.models import Count, Q
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from socialeval.models.ratings import Sheet
+from socialeval.models.rounds import Round
+from socialeval.models.studies import Study
+from socialeval.ratings.rounds import change_round, create_round, delete_round, progress, top_up, work_items
+from socialeval.ratings.rubrics import find_rubric, fitting_episodes, protocols_in, usable_rubrics
+from socialeval.web.access import Request, researcher
+from socialeval.web.rounds.forms import NewRoundForm, SettingsForm
+
+
+def round_in(study: Study, round: int) -> Round:
+    return get_object_or_404(study.rounds.select_related("rubric"), id=round)
+
+
+@researcher
+def rounds(request: Request, study: Study) -> HttpResponse:
+    existing = list(study.rounds.select_related("rubric").order_by("-id"))
+    protocols = protocols_in(study)
+    covered = {round.rubric.key for round in existing}
+    offered = {r.key: r for r in usable_rubrics(study, protocols) if r.key not in covered}
+    if request.method == "POST":
+        # A second click finds the rubric covered, and makes no second round.
+        if wording := offered.get(request.POST.get("rubric", "")):
+            return redirect("round", study.slug, create_round(study, wording).id)
+        return redirect("rounds", study.slug)
+    for round in existing:
+        top_up(round)
+    context = {
+        "rounds": [(round, progress(round)) for round in existing],
+        "offers": [(rubric, fitting_episodes(study, rubric).count()) for rubric in offered.values()],
+        "has_episodes": bool(protocols),
+    }
+    return render(request, "rounds/rounds.html", context)
+
+
+@researcher
+def new(request: Request, study: Study) -> HttpResponse:
+    form = NewRoundForm(request.POST or None, study)
+    form.initial["rubric"] = request.GET.get("rubric")
+    if form.is_valid():
+        given, (fields, people) = form.cleaned_data, form.settings()
+        fields |= {name: given[name] for name in ("protocol", "selection", "seed", "keys")}
+        try:
+            with transaction.atomic():
+                round = create_round(
+                    study, find_rubric(study, given["rubric"]), size=given["size"] or 0, **fields
+                )
+                round.annotators.set(people)
+            return redirect("round", study.slug, round.id)
+        except ValueError as error:
+            form.add_error(None, str(error))
+    return render(request, "rounds/new.html", {"form": form})
+
+
+@researcher
+def overview(request: Request, study: Study, round: int) -> HttpResponse:
+    chosen = round_in(study, round)
+    top_up(chosen)
+    items = work_items(chosen).select_related("episode").defer("episode__setup").order_by("position")
+    page = Paginator(items, 25).get_page(request.GET.get("page"))
+    sheets = Sheet.objects.filter(item__round=chosen)
+    counted = sheets.countable().filter(item__in=[item.id for item in page])
+    done = dict(counted.values_list("item").annotate(Count("id")))
+    remarks = sheets.filter(~Q(flag="") | Q(status=Sheet.Status.SKIPPED))
+    context = {
+        "round": chosen,
+        "progress": progress(chosen),
+        "page": page,
+        "items": [(item, done.get(item.id, 0)) for item in page],
+        "unfit": chosen.items.filter(unfit=True).count(),
+        "remarks": remarks.select_related("episode", "rater").order_by("flag_handled", "-id"),
+    }
+    return render(request, "rounds/overview.html", context)
+
+
+@researcher
+def settings(request: Request, study: Study, round: int) -> HttpResponse:
+    chosen = round_in(study, round)
+    form = SettingsForm(request.POST or None, chosen)
+    if form.is_valid():
+        fields, people = form.settings()
+        try:
+            change_round(chosen, people, **fields)
+            messages.success(request, "The round's settings are saved.")
+            return redirect("round", study.slug, chosen.id)
+        except ValueError as error:
+            form.add_error("raters_per_episode", str(error))
+    return render(request, "rounds/settings.html", {"round": chosen, "form": form})
+
+
+@researcher
+@require_POST
+def change(request: Request, study: Study, round: int) -> HttpResponse:
+    chosen, action = round_in(study, round), request.POST.get("action")
+    if action == "delete":
+        try:
+            delete_round(chosen)
+            return redirect("rounds", study.slug)
+        except ValueError as error:
+            messages.error(request, str(error))
+    else:
+        study.rounds.filter(id=chosen.id).update(paused=action == "pause")
+    return redirect("round", study.slug, chosen.id)
+
+
+@researcher
+@require_POST
+def handle_flag(request: Request, study: Study, round: int, sheet: int) -> HttpResponse:
+    Sheet.objects.filter(item__round=round_in(study, round), id=sheet).update(flag_handled=True)
+    return redirect("round", study.slug, round)
