@@ -7,7 +7,7 @@ from typing import NamedTuple
 from socialeval import stats
 from socialeval.protocols import charts
 from socialeval.protocols.cocoeval.labels import Labelling, labelling, rater_title, raters
-from socialeval.protocols.cocoeval.rates import RATE, Count, rate, rate_difference, tally, verdict
+from socialeval.protocols.cocoeval.rates import RATE, Count, finding, rate, rate_difference, verdict
 from socialeval.protocols.cocoeval.rubrics import OVERALL
 from socialeval.protocols.cocoeval.rules import LIVE, SCRIPT
 from socialeval.protocols.results import EpisodeResult, Results, pooled
@@ -148,7 +148,7 @@ def _rates(simulations: list[Simulation], found: Labelling, menus: list[Filter],
     marks = []
     sentences = []
     for simulation in simulations:
-        verdicts = []
+        verdicts = {}
         for label in found.labels:
             compared = _rate(simulation, found, label, real=real)
             if compared.own.value is None:
@@ -159,11 +159,10 @@ def _rates(simulations: list[Simulation], found: Labelling, menus: list[Filter],
             rows.append(who | what | _cells("rate", compared, link))
             shown = compared.difference if real else compared.own
             marks.append(charts.Interval(label.title, shown, simulation.title, str(rows[-1]["rate_link"])))
-            verdicts.append(verdict(compared.difference))
-        if any(verdicts):
-            sentences.append(f"Against people, {simulation.title} is {tally(verdicts)} of the behaviours.")
+            verdicts[label.title] = verdict(compared.difference)
+        sentences.append(finding(simulation.title, verdicts))
     if real:
-        sentence = " ".join(sentences) or (
+        sentence = " ".join(filter(None, sentences)) or (
             "There is no verdict yet: it needs labels on both the simulated and the real continuation, "
             "in two or more meetings."
         )
@@ -177,7 +176,7 @@ def _rates(simulations: list[Simulation], found: Labelling, menus: list[Filter],
         "meetings.",
         "A good simulation is neither under nor over. A cut counts when both of its continuations are "
         "labelled, so the human rate can differ between rows. “Not distinguishable” is no proof of a match, "
-        "and no allowance is made for the number of comparisons.",
+        "and no allowance is made for the number of comparisons. More meetings narrow the intervals most.",
     ]
     return Section(
         "rates",

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from socialeval import stats
 from socialeval.protocols import charts
 from socialeval.protocols.cocoeval.labels import Labelling, labelling
-from socialeval.protocols.cocoeval.rates import RATE, rate, rate_difference, tally, verdict
+from socialeval.protocols.cocoeval.rates import RATE, finding, rate, rate_difference, verdict
 from socialeval.protocols.cocoeval.rules import LIVE
 from socialeval.protocols.registry import get_protocol
 from socialeval.protocols.results import EpisodeResult, Results
@@ -87,7 +87,7 @@ def _rates(
     players = sorted({turn.player for turn in turns}, key=lambda player: (player != PEOPLE, player))
     models = [player for player in players if player != PEOPLE]
     rows: dict[str, list[dict[str, Cell]]] = {player: [] for player in models or players}
-    verdicts = defaultdict(list)
+    verdicts: dict[str, dict[str, str | None]] = defaultdict(dict)
     marks = []
     for label in found.labels:
         values, scenarios = defaultdict(list), defaultdict(list)
@@ -105,7 +105,7 @@ def _rates(
             if PEOPLE in rates and player != PEOPLE:
                 sides = values[player], scenarios[player], values[PEOPLE], scenarios[PEOPLE]
                 difference = rate_difference(stats.difference(*sides), counts[player], counts[PEOPLE])
-            verdicts[player].append(verdict(difference))
+            verdicts[player][label.title] = verdict(difference)
             own.append(
                 {"player": player, "rater": found.rater, "scale": label.key, "behaviour": label.title}
                 | {"n": rates[player].n, "human_n": human.n, "verdict": verdict(difference)}
@@ -113,10 +113,7 @@ def _rates(
                 | figure("human_rate", human, links.get(PEOPLE, ""))
                 | figure("difference", difference, links[player])
             )
-    sentences = [
-        f"Against people, {p} is {tally(v)} of the behaviours." for p, v in verdicts.items() if any(v)
-    ]
-    sentence = " ".join(sentences) or (
+    sentence = " ".join(filter(None, (finding(*own) for own in verdicts.items()))) or (
         "There is no verdict yet: it needs labelled turns by people and by a model, "
         "each in two or more scenarios."
     )

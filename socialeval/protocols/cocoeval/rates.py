@@ -1,5 +1,6 @@
 """Rates per 100 turns, and the verdict on a difference between two."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from math import sqrt
 
@@ -8,6 +9,7 @@ from socialeval.stats import Estimate
 RATE = "Turns with the behaviour, per 100"
 VERDICTS = {-1: "under", 0: "not distinguishable", 1: "over"}
 _Z = 1.96
+_MOST_NAMED = 3
 # How many turns show the behaviour, and how many were labelled.
 Count = tuple[float, int]
 
@@ -43,6 +45,16 @@ def verdict(difference: Estimate) -> str | None:
     return None if difference.low is None else VERDICTS[difference.sign]
 
 
-def tally(verdicts: list[str | None]) -> str:
-    under, same, over = (verdicts.count(word) for word in VERDICTS.values())
-    return f"under on {under}, over on {over} and not distinguishable on {same}"
+def finding(player: str, verdicts: Mapping[str, str | None]) -> str:
+    """One sentence from the verdicts by behaviour. It is empty if there are none."""
+    under, same, over = (
+        [b.lower() for b, given in verdicts.items() if given == v] for v in VERDICTS.values()
+    )
+    if not under and not over:
+        return f"{player} can't be told from people on any of the {len(same)} behaviours." if same else ""
+    gaps = [
+        f"{word} on {', '.join(names) if len(names) <= _MOST_NAMED else f'{len(names)} behaviours'}"
+        for word, names in (("under", under), ("over", over))
+        if names
+    ]
+    return f"Against people, {player} is {', and '.join(gaps)}."

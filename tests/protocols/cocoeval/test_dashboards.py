@@ -81,6 +81,8 @@ def test_rates_are_paired_by_cut_and_marked():
     assert figures["interruption"] == [approx(5), approx(30), approx(-25), "under"]
     assert figures["unclear_intent"] == [approx(5), approx(5), approx(0), "not distinguishable"]
     assert {(row["n"], row["condition"]) for row in rows.values()} == {(12, "plain")}
+    sentence = against_real.DASHBOARD.build(study, {})[0].sentence
+    assert sentence == "Against people, gpt (plain) is under on interruption, and over on repetition."
     overall = study.rows(section=1)["consistency"]
     assert (overall["mean"], overall["human_mean"], overall["verdict"]) == (4.5, 3, "over")
 
