@@ -10,6 +10,8 @@ from django.core.management import execute_from_command_line, get_commands, load
 
 
 def main() -> None:
+    # BLAS threads spin while they wait, which takes the other core from live rooms.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ["DJANGO_SETTINGS_MODULE"] = "socialeval.settings"
     try:
         django.setup()
