@@ -1,9 +1,12 @@
 """Real Chromium. Any error in a page's console fails the test."""
 
 import os
+import re
 import shutil
+from pathlib import Path
 
 import pytest
+from axe_playwright_python.sync_playwright import Axe
 from django.conf import settings
 from playwright.sync_api import expect, sync_playwright
 
@@ -12,6 +15,21 @@ from tests.processes import require
 PHONE = {"viewport": {"width": 375, "height": 700}, "has_touch": True}
 PATIENCE_MS = 45_000
 expect.set_options(timeout=PATIENCE_MS)
+
+
+def assert_sound(page):
+    """No sideways scrolling, and nothing serious for axe-core. SCREENSHOTS names a folder for pictures."""
+    page.wait_for_load_state()
+    if folder := os.environ.get("SCREENSHOTS"):
+        dark = page.evaluate("matchMedia('(prefers-color-scheme: dark)').matches")
+        name = re.sub(
+            r"\W+", "-", f"{page.url.split('/', 3)[3]} {page.title()[:20]} {page.viewport_size['width']}"
+        )
+        page.screenshot(path=Path(folder) / f"{name}{'-dark' * dark}.png", full_page=True)
+    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), f"{page.url} scrolls sideways"
+    violations = Axe().run(page).response["violations"]
+    serious = [(v["id"], v["nodes"][0]["html"]) for v in violations if v["impact"] in ("serious", "critical")]
+    assert not serious, page.url
 
 
 @pytest.fixture

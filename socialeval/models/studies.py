@@ -36,6 +36,9 @@ class Study(models.Model):
     slug = models.SlugField(max_length=80, unique=True)
     # A rehearsal's copy. Its "people" are simulated workers, and every page and report says so.
     simulated = models.BooleanField(default=False)
+    # The rehearsal's current step while it runs, and then its result.
+    rehearsal = models.TextField(blank=True)
+    rehearsing = models.BooleanField(default=False)
     created_at = models.DateTimeField(default=timezone.now)
 
     objects = StudyManager()

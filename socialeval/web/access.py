@@ -34,6 +34,10 @@ def studies_of(user: User, *roles: Membership.Role) -> QuerySet[Study]:
     return Study.objects.filter(memberships__user=user, memberships__role__in=roles)
 
 
+def may_create_studies(user: User) -> bool:
+    return user.is_superuser or user.memberships.filter(role=Membership.Role.RESEARCHER).exists()
+
+
 def declare(rule: str, view: View) -> View:
     view.access = rule  # type: ignore[attr-defined]
     return view

@@ -10,6 +10,7 @@ from django.core.paginator import Page
 from django.forms.renderers import TemplatesSetting
 from django.template import RequestContext
 from django.urls import reverse
+from django.utils.html import format_html
 
 from socialeval.models.studies import Study
 from socialeval.protocols.state import Event, Fact
@@ -33,14 +34,25 @@ def study_menu(context: RequestContext, study: Study) -> dict[str, Any]:
     return {"groups": groups, "current": current}
 
 
+@register.simple_tag(takes_context=True)
+def tab(context: RequestContext, label: str, route: str, *args: object) -> str:
+    """A link for a `tabs` bar, marked if it is the page being shown."""
+    url = reverse(route, args=args)
+    current = "page" if url == context.request.path else "false"
+    return format_html('<a href="{}" aria-current="{}">{}</a>', url, current, label)
+
+
 @register.inclusion_tag("components/briefing.html")
 def briefing(view: View) -> dict[str, Any]:
-    """A view's facts: the shared ones, then the viewer's own, then those about each other seat."""
+    """A view's facts. A player's name and essentials come first, so that they need no scrolling."""
+    essentials: list[Fact] = []
     about: dict[str, list[Fact]] = {"": [], view.seat: []}
     for fact in view.facts:
-        about.setdefault(fact.about, []).append(fact)
-    groups = [
-        {"name": view.name(seat), "own": bool(seat) and seat == view.seat, "facts": facts}
+        first = view.seat and fact.essential and fact.about in ("", view.seat)
+        (essentials if first else about.setdefault(fact.about, [])).append(fact)
+    groups = [(f"You are {view.name(view.seat)}", essentials)] if view.name(view.seat) else []
+    groups += [
+        ("More about you" if seat and seat == view.seat else view.name(seat), facts)
         for seat, facts in about.items()
         if facts
     ]

@@ -2,15 +2,16 @@
 
 import sys
 from collections.abc import Callable
-from contextlib import nullcontext
 from typing import Any
 
 from daphne.server import Server
 from django.conf import settings
 
+from socialeval.crowd.sweep import sweep_crowds
 from socialeval.models.studies import Study
 from socialeval.web.asgi import application
-from socialeval.worker import embedded
+from socialeval.worker import embedded, tasks
+from socialeval.worker.sweep import sweeping
 
 # A move is a few thousand characters. Anything near this is not one.
 MAX_FRAME_BYTES = 256 * 1024
@@ -41,7 +42,8 @@ def serve(host: str, port: int, greet: Callable[[str], None], rehearsal: Study |
         websocket_max_message_size=MAX_FRAME_BYTES,
         server_name="socialeval",
     )
-    with nullcontext() if settings.REDIS_URL and not rehearsal else embedded.running(rehearsal):
+    work = tasks.delegating() if settings.REDIS_URL else embedded.running(rehearsal)
+    with work, sweeping(lambda: sweep_crowds(rehearsal)):
         server.run()
     if server.failure:
         raise ValueError(f"{server.failure} Try another --host or --port.")

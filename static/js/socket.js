@@ -43,13 +43,3 @@ export function keepAlive({ onOpen, onFrame }) {
   }
   return send;
 }
-
-export function chime() {
-  const audio = new AudioContext();
-  const tone = new OscillatorNode(audio, { frequency: 660 });
-  const volume = new GainNode(audio, { gain: 0.2 });
-  volume.gain.exponentialRampToValueAtTime(0.001, audio.currentTime + 0.6);
-  tone.connect(volume).connect(audio.destination);
-  tone.start();
-  tone.stop(audio.currentTime + 0.6);
-}

@@ -95,7 +95,9 @@ def room(request: Request, episode: int) -> HttpResponse:
 @signed_in
 def afterwards(request: Request, episode: int) -> HttpResponse:
     room = _room(request, episode)
-    if room.episode.status != Episode.Status.ENDED:
+    # A model's thoughts would answer the survey's question, and teach the worker for their next episode.
+    at_work = room.participant.workers.filter(outcome="").exists()
+    if room.episode.status != Episode.Status.ENDED or at_work:
         return redirect("room", episode)
     view = room.view(afterwards=True)
     sections = render_sections(room.table.protocol.debrief(view))

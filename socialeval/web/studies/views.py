@@ -5,10 +5,11 @@ from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from socialeval.models.accounts import Invitation, User
+from socialeval.models.accounts import Invitation
 from socialeval.models.studies import NAME_LENGTH, Membership, Study
-from socialeval.web.access import Request, annotator, researcher, signed_in, studies_of
+from socialeval.web.access import Request, annotator, may_create_studies, researcher, signed_in, studies_of
 from socialeval.web.accounts.invitations import invite, open_invitations
+from socialeval.web.studies.standing import standing_of
 
 Role = Membership.Role
 
@@ -25,14 +26,10 @@ class StudyForm(forms.Form):
         return name
 
 
-def _may_create_studies(user: User) -> bool:
-    return user.is_superuser or user.memberships.filter(role=Role.RESEARCHER).exists()
-
-
 @signed_in
 def home(request: Request) -> HttpResponse:
     user = request.user
-    form = StudyForm(request.POST or None) if _may_create_studies(user) else None
+    form = StudyForm(request.POST or None) if may_create_studies(user) else None
     if request.method == "POST" and form is None:
         raise Http404
     if form and form.is_valid():
@@ -52,7 +49,7 @@ def open_study(request: Request, study: Study) -> HttpResponse:
 
 @researcher
 def overview(request: Request, study: Study) -> HttpResponse:
-    return render(request, "studies/overview.html")
+    return render(request, "studies/overview.html", {"standing": standing_of(study)})
 
 
 @researcher

@@ -1,0 +1,60 @@
+"""Watches over episodes in play, and lets their workers go on. Needs the recruitment's lock."""
+
+from datetime import timedelta
+
+from django.db.models import Max
+
+from socialeval.crowd.lobby import held_places
+from socialeval.crowd.outcomes import Outcome, conclude, leave_place
+from socialeval.crowd.presence import is_gone, seconds_since
+from socialeval.episodes import people
+from socialeval.models.crowd import Match, Place, Recruitment, Worker
+from socialeval.models.episodes import Episode
+
+
+def watch(recruitment: Recruitment, match: Match) -> None:
+    # Locked, so that a move which lands just now isn't taken for silence.
+    episode = Episode.objects.select_for_update(no_key=True).defer("setup").get(match=match)
+    places = held_places(match)
+    gone = [] if episode.is_over else [p for p in places if _has_dropped(recruitment, episode, p)]
+    if gone:
+        names = ", ".join(place.worker.participant.pseudonym for place in gone)
+        people.abandon(episode.id, people.DROPOUT, f"{names} dropped out.")
+    elif not episode.is_over:
+        if not _model_is_stuck(recruitment, episode):
+            return
+        people.abandon(episode.id, people.FAULT, episode.error or "The model didn’t answer in time.")
+    ended = episode.status == Episode.Status.ENDED
+    for place in places:
+        if ended:
+            leave_place(place, Place.Status.SURVEY)
+        else:
+            conclude(place.worker, Outcome.DROPPED if place in gone else Outcome.RELEASED)
+    match.status = Match.Status.PLAYED if ended else Match.Status.VOID
+    match.save(update_fields=["status"])
+
+
+def _has_dropped(recruitment: Recruitment, episode: Episode, place: Place) -> bool:
+    if episode.cued_seat == place.seat and episode.due_at:
+        cued_at = episode.due_at - timedelta(seconds=episode.move_seconds)
+        if seconds_since(recruitment, cued_at) > episode.move_seconds:
+            return True
+    return is_gone(recruitment, place.worker)
+
+
+def _model_is_stuck(recruitment: Recruitment, episode: Episode) -> bool:
+    """A model gets as long as a person would."""
+    if episode.awaits_person:
+        return False
+    if episode.status == Episode.Status.FAILED:
+        return True
+    last_move = episode.events.aggregate(at=Max("created_at"))["at"] or episode.created_at
+    return seconds_since(recruitment, last_move) > episode.move_seconds
+
+
+def remove(worker: Worker) -> None:
+    """The researcher sends a worker away. The next sweep releases their partner."""
+    playing = worker.places.filter(status=Place.Status.PLAYING)
+    for episode_id in playing.values_list("match__episode", flat=True):
+        people.abandon(episode_id, people.STOPPED, f"{worker.participant} was removed.")
+    conclude(worker, Outcome.REMOVED)

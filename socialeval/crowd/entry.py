@@ -1,0 +1,90 @@
+"""Who may come in through a recruitment's link, and as whom."""
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+from django.db import transaction
+from django.utils.crypto import constant_time_compare
+
+from socialeval.crowd.offers import filled_cells
+from socialeval.crowd.presence import lock
+from socialeval.models.accounts import User
+from socialeval.models.crowd import Match, Recruitment, Submission, Worker
+from socialeval.ratings.rounds import progress, top_up
+
+PROLIFIC_QUERY = "PROLIFIC_PID={{%PROLIFIC_PID%}}&STUDY_ID={{%STUDY_ID%}}&SESSION_ID={{%SESSION_ID%}}"
+
+
+class Refused(ValueError):
+    """The message is for the worker."""
+
+
+@dataclass(frozen=True, slots=True)
+class Ids:
+    participant: str
+    # Known only to the worker and the platform, so with it the link resumes in any browser.
+    submission: str = ""
+
+
+def entry_query(recruitment: Recruitment) -> str:
+    prolific = recruitment.platform == Recruitment.Platform.PROLIFIC
+    return PROLIFIC_QUERY if prolific else f"{recruitment.id_parameter}="
+
+
+def read_ids(recruitment: Recruitment, query: Mapping[str, object]) -> Ids:
+    if recruitment.platform == Recruitment.Platform.PROLIFIC:
+        names, shape = ["PROLIFIC_PID", "SESSION_ID"], r"[0-9a-f]{24}"
+    else:
+        names, shape = [recruitment.id_parameter], r"[A-Za-z0-9][A-Za-z0-9_.@-]{0,99}"
+    values = [str(query.get(name, "")) for name in names]
+    for name, value in zip(names, values, strict=True):
+        if not re.fullmatch(shape, value):
+            raise Refused(
+                f"This link lacks your {name}, so we could not pay you. Please open the study with the "
+                "button on the platform, rather than from a copied address."
+            )
+    return Ids(*values)
+
+
+@transaction.atomic
+def enter(recruitment_id: int, ids: Ids, current: User | None, new_user: Callable[[], User]) -> Worker:
+    """The worker with these ids, who is created on their first visit. Raises Refused."""
+    recruitment = lock(recruitment_id)
+    in_study = Submission.objects.filter(worker__recruitment__study=recruitment.study_id)
+    earlier = list(in_study.filter(platform_id=ids.participant).select_related("worker__participant"))
+    known = earlier[0].worker.participant if earlier else None
+    here = next((s for s in earlier if s.worker.recruitment_id == recruitment.id), None)
+    if known:
+        # A participant id is no secret, so alone it opens nothing.
+        same_browser = current is not None and known.user_id == current.id
+        same_link = here and ids.submission and constant_time_compare(here.submission_id, ids.submission)
+        if not known.user_id or known.withdrawn_at or not (same_browser or same_link):
+            raise Refused("This id has already taken part. To carry on, use the browser that you began in.")
+    if here:
+        return here.worker
+    if recruitment.status != Recruitment.Status.OPEN:
+        raise Refused("This study isn’t taking anybody just now. Please return it; that costs you nothing.")
+    if _is_full(recruitment):
+        raise Refused("This study is full. Please return it; that costs you nothing.")
+    worker = recruitment.workers.create(
+        participant=known or recruitment.study.participant(new_user()),
+        units=recruitment.units_per_worker,
+        reward=recruitment.reward,
+        waiting_rate=recruitment.waiting_rate,
+    )
+    Submission.objects.create(worker=worker, platform_id=ids.participant, submission_id=ids.submission)
+    return worker
+
+
+def _is_full(recruitment: Recruitment) -> bool:
+    # Those who return their submission free their place on the platform too.
+    if recruitment.workers.filter(outcome__in=["", *Worker.PAID_IN_FULL]).count() >= recruitment.worker_quota:
+        return True
+    if recruitment.round:
+        top_up(recruitment.round)
+        stand = progress(recruitment.round)
+        return stand.done >= stand.wanted
+    forming = recruitment.matches.filter(status=Match.Status.FORMING).values_list("assigned", flat=True)
+    may_need_a_partner = any(len(seats) > 1 for seats in forming)
+    return filled_cells(recruitment).total() >= recruitment.episode_quota and not may_need_a_partner

@@ -1,0 +1,60 @@
+"""Play that deserves a look, with the evidence. A flag changes nothing by itself."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from statistics import median
+
+from socialeval.episodes import people
+from socialeval.models.crowd import Place, Recruitment
+from socialeval.models.episodes import Episode, Event
+
+PASTED_CHARACTERS = 20
+# Around 180 words a minute, kept up for a whole message.
+FAST_CHARACTERS_A_SECOND = 15
+FAST_LENGTH = 80
+SHORT_CHARACTERS = 12
+FEW_TURNS = 2
+
+
+@dataclass(frozen=True, slots=True)
+class Flag:
+    kind: str
+    evidence: str
+    episode: int
+    turn: int = 0
+
+
+def flags_by_worker(recruitment: Recruitment) -> dict[int, list[Flag]]:
+    places = Place.objects.filter(match__recruitment=recruitment, played=True)
+    moves: dict[tuple[int, str], list[Event]] = defaultdict(list)
+    theirs = Event.objects.filter(episode__match__recruitment=recruitment).exclude(author="")
+    for event in theirs.only("episode_id", "author", "turn", "text", "pasted", "created_at"):
+        moves[event.episode_id, event.author].append(event)
+    flags: dict[int, list[Flag]] = defaultdict(list)
+    for place in places.select_related("match__episode").defer("match__episode__setup"):
+        if episode := place.match.episode:
+            flags[place.worker_id] += _flags(episode, moves[episode.id, place.seat])
+    return flags
+
+
+def _flags(episode: Episode, moves: list[Event]) -> list[Flag]:
+    flags = []
+    # From their own last move, since people may draft while they wait.
+    since = episode.created_at
+    for move in moves:
+        seconds, length = max((move.created_at - since).total_seconds(), 0.1), len(move.text)
+        if move.pasted >= PASTED_CHARACTERS:
+            flags.append(Flag("pasted", f"Pasted {move.pasted} characters.", episode.id, move.turn))
+        elif move.turn and length >= FAST_LENGTH and length / seconds > FAST_CHARACTERS_A_SECOND:
+            flags.append(
+                Flag("fast", f"Wrote {length} characters in {seconds:.0f} s.", episode.id, move.turn)
+            )
+        since = move.created_at if move.turn else since
+    if episode.status == Episode.Status.ENDED:
+        lengths = [len(move.text) for move in moves if move.turn and move.text]
+        if len(lengths) < FEW_TURNS or median(lengths) < SHORT_CHARACTERS:
+            evidence = f"Messages written: {len(lengths)}, with {sum(lengths)} characters in all."
+            flags.append(Flag("short", evidence, episode.id))
+    if episode.ending == people.REPORTED:
+        flags.append(Flag("report", episode.error, episode.id))
+    return flags

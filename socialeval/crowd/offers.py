@@ -1,0 +1,90 @@
+"""The tasks on offer, and which of them the next worker should get."""
+
+import random
+from collections import Counter
+from collections.abc import Collection, Mapping
+from itertools import islice
+from typing import NamedTuple
+
+from pydantic import TypeAdapter
+
+from socialeval.library.content import load_library
+from socialeval.models.crowd import Match, Offer, Recruitment
+from socialeval.protocols.registry import get_playable
+from socialeval.protocols.tasks import Task
+
+_TASK = TypeAdapter(Task)
+
+
+def planned_offers(recruitment: Recruitment) -> list[Offer]:
+    """Unsaved. Raises ValueError if the options allow no task."""
+    protocol = get_playable(recruitment.protocol)
+    library = load_library(recruitment.study, protocol)
+    found = protocol.tasks(library, protocol.options.model_validate(recruitment.options))
+    return [
+        Offer(
+            recruitment=recruitment,
+            scenario=task.scenario,
+            parts={seat.key: task.parts[seat.key] for seat in task.setup.seats if not seat.backstage},
+            task=_TASK.dump_python(task, mode="json"),
+        )
+        for task in islice((task for task in found if isinstance(task, Task)), recruitment.task_limit)
+    ]
+
+
+def task_of(offer: Offer) -> Task:
+    return _TASK.validate_python(offer.task)
+
+
+class Cell(NamedTuple):
+    """What the lobby keeps balanced."""
+
+    scenario: str
+    tested: tuple[str, ...]
+    people: tuple[str, ...]
+
+    @property
+    def among_people(self) -> bool:
+        return len(self.people) > 1
+
+
+def cell_of(scenario: str, parts: Mapping[str, str], people: Collection[str]) -> Cell:
+    tested = sorted(seat for seat, part in parts.items() if part == "tested")
+    return Cell(scenario, tuple(tested), tuple(sorted(people)))
+
+
+def cells_of(recruitment: Recruitment, offer: Offer) -> list[Cell]:
+    """One with people in every seat that needs a player, and one for each seat taken alone."""
+    everyone = [seat for seat, part in offer.parts.items() if part != "voiced"]
+    tested = {seat for seat, part in offer.parts.items() if part == "tested"}
+    allowed = {"any": set(offer.parts), "tested": tested, "partner": set(offer.parts) - tested}
+    casts = [everyone] if recruitment.people_percent and len(everyone) > 1 else []
+    if recruitment.people_percent < 100:
+        casts += [[seat] for seat in sorted(allowed[recruitment.seats])]
+    return [cell_of(offer.scenario, offer.parts, people) for people in casts]
+
+
+def filled_cells(recruitment: Recruitment) -> Counter[Cell]:
+    """By who really plays, so that dropouts and fallbacks are made up for."""
+    matches = recruitment.matches.exclude(status=Match.Status.VOID)
+    return Counter(cell_of(*row) for row in matches.values_list("offer__scenario", "offer__parts", "actual"))
+
+
+def neediest(recruitment: Recruitment, seen: Collection[str]) -> tuple[Offer, Cell] | None:
+    """The partner type that is furthest behind the mix, and within it the emptiest cell."""
+    filled = filled_cells(recruitment)
+    if filled.total() >= recruitment.episode_quota:
+        return None
+    among_people = sum(count for cell, count in filled.items() if cell.among_people)
+    people_next = among_people + 0.5 < (filled.total() + 1) * recruitment.people_percent / 100
+    by_seats = Counter(cell.people for cell in filled.elements())
+    by_scenario = Counter(cell.scenario for cell in filled.elements())
+    by_offer = Counter(recruitment.matches.values_list("offer_id", flat=True))
+
+    def fullness(choice: tuple[Offer, Cell]) -> tuple[float, ...]:
+        offer, cell = choice
+        counts = (filled[cell], by_seats[cell.people], by_scenario[cell.scenario], by_offer[offer.id])
+        return (cell.among_people != people_next, *counts, random.random())
+
+    offers = recruitment.offers.exclude(scenario__in=seen).defer("task")
+    return min(((o, cell) for o in offers for cell in cells_of(recruitment, o)), key=fullness, default=None)

@@ -1,0 +1,49 @@
+"""How a worker's visit ends, and what they are told to hand back to the platform."""
+
+from urllib.parse import quote
+
+from django.utils import timezone
+
+from socialeval.crowd.presence import worker_group
+from socialeval.episodes.broadcast import announce
+from socialeval.models.crowd import Place, Recruitment, Worker
+
+Outcome = Worker.Outcome
+PROLIFIC_RETURN = "https://app.prolific.com/submissions/complete?cc={code}"
+
+
+def leave_place(place: Place, status: Place.Status = Place.Status.LEFT) -> None:
+    """Moves the place on, and notes how long the worker was really in the lobby."""
+    if place.status == Place.Status.LOBBY and place.ready_at:
+        place.waited_seconds = max((place.worker.participant.seen_at - place.ready_at).total_seconds(), 0)
+    place.status = status
+    place.save(update_fields=["status", "waited_seconds"])
+    announce(worker_group(place.worker_id))
+
+
+def conclude(worker: Worker, outcome: Outcome) -> None:
+    """The first outcome stands. Needs the recruitment's lock."""
+    for place in worker.places.filter(status__in=Place.ACTIVE):
+        leave_place(place, Place.Status.DONE if place.status == Place.Status.SURVEY else Place.Status.LEFT)
+    left_at = worker.participant.seen_at if outcome == Outcome.DROPPED else timezone.now()
+    Worker.objects.filter(id=worker.id, outcome="").update(outcome=outcome, left_at=left_at)
+    worker.refresh_from_db(fields=["outcome", "left_at"])
+    announce(worker_group(worker.id))
+
+
+def completion_codes(recruitment: Recruitment) -> dict[str, str]:
+    """By outcome. A removed worker is paid in full, and one who dropped out gets only a bonus."""
+    return {
+        Outcome.FINISHED: recruitment.code_finished,
+        Outcome.RELEASED: recruitment.code_released,
+        Outcome.REMOVED: recruitment.code_released,
+        Outcome.UNMATCHED: recruitment.code_unmatched,
+        Outcome.DROPPED: recruitment.code_unmatched,
+        Outcome.NO_CONSENT: recruitment.code_no_consent,
+        Outcome.FAILED_CHECK: recruitment.code_failed_check,
+    }
+
+
+def return_address(recruitment: Recruitment, code: str) -> str:
+    prolific = recruitment.platform == Recruitment.Platform.PROLIFIC
+    return (PROLIFIC_RETURN if prolific else recruitment.return_url).replace("{code}", quote(code))

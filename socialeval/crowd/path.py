@@ -1,0 +1,108 @@
+"""A worker's way from consent to the completion code."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from enum import StrEnum
+
+from django.db import transaction
+from django.utils import timezone
+
+from socialeval.crowd import checks, dropouts, lobby
+from socialeval.crowd.outcomes import Outcome, conclude
+from socialeval.crowd.presence import lock, mark_seen
+from socialeval.models.crowd import Consent, Match, Place, Recruitment, Worker
+from socialeval.models.studies import Membership
+from socialeval.ratings.desk import work_done
+
+
+class Stage(StrEnum):
+    CONSENT = "consent"
+    INSTRUCTIONS = "instructions"
+    ANNOTATING = "annotating"
+    # About to be given a role.
+    BETWEEN = "between"
+    READING = Place.Status.READING.value
+    LOBBY = Place.Status.LOBBY.value
+    PLAYING = Place.Status.PLAYING.value
+    SURVEY = Place.Status.SURVEY.value
+    DONE = "done"
+
+
+def active_place(worker: Worker) -> Place | None:
+    return worker.places.filter(status__in=Place.ACTIVE).select_related("match").first()
+
+
+def stage_of(worker: Worker, place: Place | None) -> Stage:
+    if worker.outcome:
+        return Stage.DONE
+    if not worker.consent_id:
+        return Stage.CONSENT
+    if not worker.briefed:
+        return Stage.INSTRUCTIONS
+    if worker.recruitment.round_id:
+        return Stage.ANNOTATING
+    return Stage(place.status) if place else Stage.BETWEEN
+
+
+def units_done(worker: Worker) -> int:
+    if round := worker.recruitment.round:
+        return work_done(worker.participant, round).finished
+    return worker.places.filter(status__in=Place.PLAYED).count()
+
+
+@contextmanager
+def acting(worker: Worker) -> Iterator[Recruitment]:
+    """Holds the lock, with the worker's row read afresh. The functions below are called inside it."""
+    with transaction.atomic():
+        recruitment = lock(worker.recruitment_id)
+        worker.refresh_from_db(fields=["outcome", "left_at", "consent", "briefed", "wrong_answers"])
+        yield recruitment
+
+
+def advance(recruitment: Recruitment, worker: Worker) -> Place | None:
+    """Takes the steps that need nothing from the worker, and gives their place if they have one."""
+    mark_seen(worker.participant)
+    place = active_place(worker)
+    if place and place.match.status == Match.Status.PLAYING:
+        dropouts.watch(recruitment, place.match)
+        worker.refresh_from_db(fields=["outcome", "left_at"])
+        place = active_place(worker)
+    stage = stage_of(worker, place)
+    if stage in (Stage.BETWEEN, Stage.ANNOTATING) and units_done(worker) >= worker.units:
+        conclude(worker, Outcome.FINISHED)
+    elif stage == Stage.BETWEEN and not (place := lobby.assign(recruitment, worker)):
+        conclude(worker, Outcome.RELEASED)
+    return place
+
+
+def give_consent(worker: Worker, consent: Consent) -> None:
+    worker.consent, worker.consented_at = consent, timezone.now()
+    worker.save(update_fields=["consent", "consented_at"])
+
+
+def finish_instructions(worker: Worker) -> None:
+    worker.briefed = True
+    worker.save(update_fields=["briefed"])
+    if worker.recruitment.round_id:
+        role = {"role": Membership.Role.ANNOTATOR}
+        worker.recruitment.study.memberships.get_or_create(user=worker.participant.user, defaults=role)
+        if (round := worker.recruitment.round) and round.restricted:
+            round.annotators.add(worker.participant)
+
+
+def answer_check(worker: Worker, place: Place, answers: Mapping[str, object]) -> bool:
+    if checks.all_correct(checks.questions(place, checks.briefing_of(place)), answers):
+        place.status, place.ready_at = Place.Status.LOBBY, timezone.now()
+        place.save(update_fields=["status", "ready_at"])
+        return True
+    worker.wrong_answers += 1
+    worker.save(update_fields=["wrong_answers"])
+    # Somebody who has passed once has shown that they understand, and may try until they get it.
+    if worker.wrong_answers >= checks.TRIES and not worker.places.filter(ready_at__isnull=False).exists():
+        conclude(worker, Outcome.FAILED_CHECK)
+    return False
+
+
+def answer_survey(place: Place, *, guess: str, difficulty: int, comment: str) -> None:
+    place.status, place.guess, place.difficulty, place.comment = Place.Status.DONE, guess, difficulty, comment
+    place.save(update_fields=["status", "guess", "difficulty", "comment"])

@@ -1,0 +1,115 @@
+"""What each worker is owed, from our own records, and the files that pay it."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from decimal import ROUND_UP, Decimal
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from socialeval.crowd.path import units_done
+from socialeval.crowd.presence import lock
+from socialeval.formats.documents import Document
+from socialeval.formats.errors import FormatError
+from socialeval.models.crowd import Bonus, BonusBatch, Recruitment, Submission, Worker
+
+RETURNED = "RETURNED"
+STATUSES = (
+    *("RESERVED", "ACTIVE", "AWAITING REVIEW", "APPROVED", "PARTIALLY APPROVED"),
+    *("REJECTED", RETURNED, "TIMED-OUT", "SCREENED OUT"),
+)
+MINIMUM_HOURLY = {"GBP": Decimal(6), "USD": Decimal(8)}
+
+
+@dataclass(frozen=True, slots=True)
+class Account:
+    worker: Worker
+    waited_seconds: int
+    # Paid by approving the submission.
+    reward: Decimal
+    # For waiting, and for the work of somebody whose submission can't be approved.
+    bonus: Decimal
+    exported: Decimal
+
+    @property
+    def bonus_due(self) -> Decimal:
+        return max(self.bonus - self.exported, Decimal(0))
+
+    @property
+    def total(self) -> Decimal:
+        return self.reward + self.bonus
+
+    @property
+    def seconds(self) -> float:
+        """From entry to leaving. 0 while they are still at work."""
+        left_at = self.worker.left_at
+        return (left_at - self.worker.entered_at).total_seconds() if left_at else 0
+
+    @property
+    def hourly(self) -> Decimal | None:
+        return self.total * 3600 / Decimal(self.seconds) if self.seconds > 0 and self.total else None
+
+
+def account_of(worker: Worker) -> Account:
+    waited = round(sum(place.waited_seconds for place in worker.places.all()))
+    bonus = worker.waiting_rate * waited / 3600
+    reward = Decimal(0)
+    if worker.outcome in Worker.PAID_IN_FULL:
+        reward = worker.reward
+    elif worker.outcome and worker.briefed:
+        bonus += worker.reward * min(units_done(worker), worker.units) / worker.units
+    exported = sum((bonus.amount for bonus in worker.bonuses.all()), Decimal(0))
+    return Account(worker, waited, reward, bonus.quantize(Decimal("0.01"), ROUND_UP), exported)
+
+
+def ledger(recruitment: Recruitment) -> list[Account]:
+    """Everyone who entered, whatever became of them or of their data."""
+    workers = recruitment.workers.select_related("participant", "submission").order_by("id")
+    return [account_of(worker) for worker in workers.prefetch_related("places", "bonuses")]
+
+
+def to_approve(accounts: Iterable[Account]) -> list[str]:
+    """The ids of those who are owed the reward, unless the platform's export shows them dealt with."""
+    submissions = [getattr(account.worker, "submission", None) for account in accounts if account.reward]
+    return [s.platform_id for s in submissions if s and s.status not in (RETURNED, "APPROVED")]
+
+
+def bonuses_due(accounts: Iterable[Account]) -> list[Account]:
+    return [a for a in accounts if a.worker.outcome and a.bonus_due and hasattr(a.worker, "submission")]
+
+
+@transaction.atomic
+def make_bonus_batch(recruitment_id: int) -> BonusBatch | None:
+    """Holds what no earlier batch does. None if that is nothing."""
+    recruitment = lock(recruitment_id)
+    if not (due := bonuses_due(ledger(recruitment))):
+        return None
+    batch = recruitment.bonus_batches.create()
+    Bonus.objects.bulk_create(Bonus(batch=batch, worker=a.worker, amount=a.bonus_due) for a in due)
+    return batch
+
+
+def bonus_file(batch: BonusBatch) -> str:
+    """`id,amount` lines in whole currency, with no header."""
+    rows = batch.bonuses.order_by("id").values_list("worker__submission__platform_id", "amount")
+    return "".join(f"{platform_id},{amount:.2f}\n" for platform_id, amount in rows if platform_id)
+
+
+def submissions_of(recruitment: Recruitment) -> QuerySet[Submission]:
+    return Submission.objects.filter(worker__recruitment=recruitment)
+
+
+@transaction.atomic
+def import_statuses(recruitment: Recruitment, document: Document) -> tuple[int, int]:
+    """Reads the platform's export. Gives how many rows are workers of ours, and how many are not."""
+    if not document.has("participant_id", "status"):
+        raise FormatError(document.name, "needs the columns “Participant id” and “Status”")
+    ours = strangers = 0
+    for record in document.records():
+        status = str(record.data.get("status") or "").strip().upper().replace("_", " ")
+        if status not in STATUSES:
+            raise record.error("status", f"{status!r} is not one of {', '.join(STATUSES)}")
+        rows = submissions_of(recruitment).filter(platform_id=str(record.data.get("participant_id")).strip())
+        found = rows.update(status=status)
+        ours, strangers = ours + found, strangers + (not found)
+    return ours, strangers

@@ -1,0 +1,86 @@
+"""Where a recruitment stands: who is where, how the cells fill, and how well the blinding held."""
+
+from collections import Counter
+from dataclasses import dataclass
+from decimal import Decimal
+from statistics import median
+
+from socialeval import stats
+from socialeval.crowd.offers import Cell, cell_of, cells_of
+from socialeval.crowd.pay import ledger
+from socialeval.models.crowd import Match, Place, Recruitment, Worker
+from socialeval.models.studies import Study
+
+
+@dataclass(frozen=True, slots=True)
+class CellCount:
+    cell: Cell
+    played: int
+    under_way: int
+    # Of those, how many were meant for people alone, and got the model because nobody came.
+    fallbacks: int
+
+
+def cell_counts(recruitment: Recruitment) -> list[CellCount]:
+    counts: Counter[tuple[Cell, str]] = Counter()
+    matches = recruitment.matches.exclude(status=Match.Status.VOID)
+    columns = ("offer__scenario", "offer__parts", "actual", "assigned", "status")
+    for scenario, parts, actual, assigned, status in matches.values_list(*columns):
+        cell = cell_of(scenario, parts, actual)
+        counts[cell, "played" if status == Match.Status.PLAYED else "under_way"] += 1
+        counts[cell, "fallbacks"] += sorted(actual) != sorted(assigned)
+    planned = {cell for offer in recruitment.offers.defer("task") for cell in cells_of(recruitment, offer)}
+    return [
+        CellCount(cell, counts[cell, "played"], counts[cell, "under_way"], counts[cell, "fallbacks"])
+        for cell in sorted(planned | {cell for cell, _ in counts})
+    ]
+
+
+@dataclass(frozen=True, slots=True)
+class Guessing:
+    partner: str
+    answers: int
+    unsure: int
+    # Of all answers, so "can't tell" is not right. The interval resamples workers.
+    right: stats.Estimate
+
+
+def guessing(recruitment: Recruitment) -> list[Guessing]:
+    places = Place.objects.filter(match__recruitment=recruitment).exclude(guess="")
+    answers = list(places.values_list("match__actual", "guess", "worker_id"))
+    found = []
+    for truth in (Place.Guess.PERSON, Place.Guess.MODEL):
+        own = [
+            (guess, worker) for people, guess, worker in answers if (len(people) > 1) == (truth == "person")
+        ]
+        if own:
+            right = stats.share([guess == truth for guess, _ in own], [worker for _, worker in own])
+            found.append(Guessing(truth.value, len(own), sum(guess == "unsure" for guess, _ in own), right))
+    return found
+
+
+def crowd_summary(study: Study) -> list[tuple[str, int | str]]:
+    """Participant flow and pay, for a paper's methods."""
+    lines: list[tuple[str, int | str]] = []
+    for recruitment in study.recruitments.exclude(workers=None).order_by("id"):
+        accounts, sign = ledger(recruitment), recruitment.get_currency_display()
+        outcomes = Counter(account.worker.outcome for account in accounts)
+        versions = Counter(
+            recruitment.workers.exclude(consent=None).values_list("consent__version", flat=True)
+        )
+        rates = [account.hourly for account in accounts if account.reward and account.hourly]
+        own: list[tuple[str, int | str]] = [
+            ("entered", len(accounts)),
+            *[(f"agreed to consent version {version}", n) for version, n in sorted(versions.items())],
+            *[(outcome.label.lower(), outcomes[outcome]) for outcome in Worker.Outcome],
+            ("still at work", outcomes[""]),
+            ("owed in all", f"{sign}{sum((account.total for account in accounts), Decimal(0)):.2f}"),
+            ("median hourly pay of those paid in full", f"{sign}{median(rates):.2f}" if rates else "none"),
+        ]
+        for guesses in guessing(recruitment):
+            right = round((guesses.right.value or 0) * guesses.answers)
+            own.append(
+                (f"guessed right that the partner was a {guesses.partner}", f"{right} of {guesses.answers}")
+            )
+        lines += [(f"{recruitment.name}: {label}", figure) for label, figure in own]
+    return lines

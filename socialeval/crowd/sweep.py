@@ -1,0 +1,56 @@
+"""What happens to workers because time passes.
+
+The server that they talk to runs this, and no other process: a gap between sweeps then means that they
+could not reach us.
+"""
+
+from datetime import timedelta
+
+from django.db import transaction
+from django.db.models import Exists, Max, OuterRef, Q
+from django.utils import timezone
+
+from socialeval.crowd import dropouts, lobby
+from socialeval.crowd.outcomes import Outcome, conclude
+from socialeval.crowd.path import units_done
+from socialeval.crowd.presence import lock, seconds_since
+from socialeval.models.crowd import Match, Recruitment, Worker
+from socialeval.models.ratings import Sheet
+from socialeval.models.studies import Study
+
+OUTAGE = timedelta(seconds=10)
+_LIVE = (Match.Status.FORMING, Match.Status.PLAYING)
+
+
+def sweep_crowds(only: Study | None = None) -> None:
+    """A rehearsal has a server of its own, which sweeps `only` its study."""
+    served = Q(study=only) if only else Q(study__simulated=False)
+    workers = Worker.objects.filter(recruitment=OuterRef("id"), outcome="")
+    matches = Match.objects.filter(recruitment=OuterRef("id"), status__in=_LIVE)
+    busy = Recruitment.objects.filter(served, Q(Exists(workers)) | Q(Exists(matches)))
+    for recruitment_id in list(busy.values_list("id", flat=True)):
+        _sweep(recruitment_id)
+
+
+@transaction.atomic
+def _sweep(recruitment_id: int) -> None:
+    recruitment, now = lock(recruitment_id), timezone.now()
+    if now - recruitment.swept_at > OUTAGE:
+        recruitment.resumed_at = now
+    recruitment.swept_at = now
+    recruitment.save(update_fields=["swept_at", "resumed_at"])
+    for match in recruitment.matches.filter(status__in=_LIVE):
+        step = lobby.tend if match.status == Match.Status.FORMING else dropouts.watch
+        step(recruitment, match)
+    quiet_since = now - timedelta(seconds=recruitment.idle_seconds)
+    for worker in recruitment.workers.filter(outcome="", participant__seen_at__lt=quiet_since):
+        _close_if_idle(recruitment, worker)
+
+
+def _close_if_idle(recruitment: Recruitment, worker: Worker) -> None:
+    participant = worker.participant
+    at_desk = Sheet.objects.filter(rater__participant=participant).aggregate(at=Max("seen_at"))["at"]
+    participant.seen_at = max(participant.seen_at, at_desk or participant.seen_at)
+    if seconds_since(recruitment, participant.seen_at) > recruitment.idle_seconds:
+        # Somebody who did the work and skipped only the survey has earned the reward.
+        conclude(worker, Outcome.FINISHED if units_done(worker) >= worker.units else Outcome.DROPPED)

@@ -1,0 +1,1 @@
+"""Simulated workers and annotators, sent through the real pages and sockets of a marked copy."""

@@ -1,0 +1,82 @@
+"""The ledger, and the files that go to and come from the platform."""
+
+from decimal import Decimal
+from statistics import median
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.http import content_disposition_header
+from django.views.decorators.http import require_POST
+
+from socialeval.crowd import pay
+from socialeval.formats.documents import Document
+from socialeval.models.studies import Study
+from socialeval.web.access import Request, researcher
+
+
+@researcher
+def ledger(request: Request, study: Study, recruitment: int) -> HttpResponse:
+    found = get_object_or_404(study.recruitments, id=recruitment)
+    accounts = pay.ledger(found)
+    rates = [account.hourly for account in accounts if account.reward and account.hourly]
+    due = pay.bonuses_due(accounts)
+    context = {
+        "recruitment": found,
+        "sign": found.get_currency_display(),
+        "accounts": accounts,
+        "total": sum((account.total for account in accounts), Decimal(0)),
+        "median": median(rates) if rates else None,
+        "underpaid": sum(rate < pay.MINIMUM_HOURLY[found.currency] for rate in rates),
+        "minimum": pay.MINIMUM_HOURLY[found.currency],
+        "to_approve": len(pay.to_approve(accounts)),
+        "due": len(due),
+        "due_amount": sum((account.bonus_due for account in due), Decimal(0)),
+        "batches": found.bonus_batches.prefetch_related("bonuses").order_by("id"),
+        "returned": pay.submissions_of(found).filter(status=pay.RETURNED).count(),
+    }
+    return render(request, "crowd/pay.html", context)
+
+
+def _file(study: Study, name: str, text: str) -> HttpResponse:
+    name = f"simulated-{name}" if study.simulated else name
+    disposition = content_disposition_header(True, name) or ""
+    return HttpResponse(text, "text/plain; charset=utf-8", headers={"Content-Disposition": disposition})
+
+
+@researcher
+def approvals(request: Request, study: Study, recruitment: int) -> HttpResponse:
+    ids = pay.to_approve(pay.ledger(get_object_or_404(study.recruitments, id=recruitment)))
+    return _file(study, "approve.txt", "".join(f"{platform_id}\n" for platform_id in ids))
+
+
+@researcher
+@require_POST
+def new_batch(request: Request, study: Study, recruitment: int) -> HttpResponse:
+    found = get_object_or_404(study.recruitments, id=recruitment)
+    if not pay.make_bonus_batch(found.id):
+        messages.info(request, "Every bonus is already in a file.")
+    return redirect("recruitment-pay", study.slug, found.id)
+
+
+@researcher
+def batch(request: Request, study: Study, recruitment: int, batch: int) -> HttpResponse:
+    found = get_object_or_404(get_object_or_404(study.recruitments, id=recruitment).bonus_batches, id=batch)
+    found.downloads += 1
+    found.save(update_fields=["downloads"])
+    return _file(study, f"bonus-{found.created_at:%Y%m%d-%H%M%S}.csv", pay.bonus_file(found))
+
+
+@researcher
+@require_POST
+def statuses(request: Request, study: Study, recruitment: int) -> HttpResponse:
+    found = get_object_or_404(study.recruitments, id=recruitment)
+    try:
+        if not (upload := request.FILES.get("file")):
+            raise ValueError("Choose the platform’s export first.")
+        ours, strangers = pay.import_statuses(found, Document(upload.name or "export", upload.read()))
+    except ValueError as error:
+        messages.error(request, str(error))
+    else:
+        messages.success(request, f"Statuses noted: {ours}. Rows of people who never came here: {strangers}.")
+    return redirect("recruitment-pay", study.slug, found.id)

@@ -1,0 +1,26 @@
+from django.urls import path
+
+from socialeval.web.crowd import paying, rehearsing, views
+from socialeval.web.navigation import MenuItem
+
+MENU = (MenuItem("Collect", 40, "Crowd", "crowd"),)
+
+_ONE = "s/<slug:study>/crowd/<int:recruitment>/"
+
+urlpatterns = [
+    path("rehearse/", rehearsing.rehearse_default, name="rehearse-default"),
+    path("s/<slug:study>/rehearse/", rehearsing.rehearse, name="rehearse"),
+    path("s/<slug:study>/crowd/", views.index, name="crowd"),
+    path("s/<slug:study>/crowd/new/", views.edit, name="recruitment-new"),
+    path(_ONE, views.monitor, name="recruitment"),
+    path(_ONE + "setup/", views.edit, name="recruitment-setup"),
+    path(_ONE + "launch/", views.launch, name="recruitment-launch"),
+    path(_ONE + "pause/", views.pause, name="recruitment-pause"),
+    path(_ONE + "balance/", views.balance, name="recruitment-balance"),
+    path(_ONE + "workers/<int:worker>/", views.worker, name="recruitment-worker"),
+    path(_ONE + "pay/", paying.ledger, name="recruitment-pay"),
+    path(_ONE + "pay/approvals/", paying.approvals, name="recruitment-approvals"),
+    path(_ONE + "pay/bonuses/", paying.new_batch, name="recruitment-new-batch"),
+    path(_ONE + "pay/bonuses/<int:batch>/", paying.batch, name="recruitment-batch"),
+    path(_ONE + "pay/statuses/", paying.statuses, name="recruitment-statuses"),
+]

@@ -1,0 +1,44 @@
+"""A protocol's options as a form."""
+
+from typing import Any
+
+from django import forms
+
+from socialeval.protocols.interface import PlayableProtocol
+from socialeval.protocols.tasks import Options
+from socialeval.runs.options import BadOption, OptionField, option_fields, read_options
+
+
+class OptionsForm(forms.Form):
+    prefix = "option"
+    # Set once the form is valid.
+    chosen: Options
+
+    def __init__(self, protocol: PlayableProtocol, data: Any, initial: dict[str, Any] | None = None) -> None:
+        super().__init__(data)
+        self.protocol = protocol
+        for option in option_fields(protocol):
+            self.fields[option.key] = _field(option, (initial or {}).get(option.key, option.default))
+
+    def clean(self) -> None:
+        try:
+            self.chosen = read_options(self.protocol, self.cleaned_data)
+        except BadOption as error:
+            self.add_error(error.key or None, error.problem)
+
+
+def _field(option: OptionField, initial: Any) -> forms.Field:
+    shared: dict[str, Any] = {"label": option.title, "help_text": option.description, "initial": initial}
+    choices = [(choice, choice) for choice in option.choices]
+    if choices and option.kind == "array":
+        ticks = forms.CheckboxSelectMultiple
+        return forms.MultipleChoiceField(choices=choices, required=False, widget=ticks, **shared)
+    if choices:
+        return forms.ChoiceField(choices=choices, **shared)
+    if option.kind == "boolean":
+        return forms.BooleanField(required=False, **shared)
+    if option.kind in ("integer", "number"):
+        return (forms.IntegerField if option.kind == "integer" else forms.FloatField)(**shared)
+    if option.kind == "array":
+        shared["initial"] = ",".join(map(str, initial))
+    return forms.CharField(required=False, **shared)

@@ -1,0 +1,55 @@
+from typing import Any
+
+from channels.db import database_sync_to_async
+from django.db import transaction
+from django.template.loader import render_to_string
+from django.utils import timezone
+
+from socialeval.crowd.presence import PULSE_SECONDS, mark_seen, worker_group
+from socialeval.models.crowd import Place, Worker
+from socialeval.web.sockets import PageConsumer
+from socialeval.web.work.views import find_worker
+
+_WAITING = (Place.Status.READING, Place.Status.LOBBY)
+
+
+class LobbyConsumer(PageConsumer):
+    """Open while a worker reads their role and waits. It says when to move on, and never with whom."""
+
+    access = "worker"
+    pulse_seconds = PULSE_SECONDS
+    worker: Worker | None = None
+
+    async def admit(self) -> str | None:
+        self.worker = await database_sync_to_async(self._find)()
+        return worker_group(self.worker.id) if self.worker else None
+
+    def _find(self) -> Worker | None:
+        return find_worker(self.scope["user"], self.scope["session"].get("worker"))
+
+    async def handle(self, frame: dict[str, Any], *, too_fast: bool) -> None:
+        if not too_fast:
+            await database_sync_to_async(self._set_connected)(True)
+            await self.look_again()
+
+    async def disconnect(self, code: int) -> None:
+        if self.worker:
+            await database_sync_to_async(self._set_connected)(False)
+
+    async def look_again(self, message: object = None) -> None:
+        await self.show({"lobby": await database_sync_to_async(self._state)()})
+
+    @transaction.atomic
+    def _set_connected(self, connected: bool) -> None:
+        assert self.worker
+        self.worker.places.filter(status__in=_WAITING, connected=not connected).update(connected=connected)
+        if connected:
+            mark_seen(self.worker.participant)
+
+    def _state(self) -> str:
+        assert self.worker
+        self.worker.participant.refresh_from_db(fields=["notice"])
+        place = self.worker.places.filter(status__in=_WAITING).first()
+        waited = (timezone.now() - place.ready_at).total_seconds() if place and place.ready_at else 0
+        context = {"worker": self.worker, "stage": place.status if place else "", "waited": int(waited)}
+        return render_to_string("work/lobby_state.html", context)

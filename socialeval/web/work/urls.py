@@ -1,0 +1,13 @@
+from django.urls import path
+
+from socialeval.web.annotate.views import asking_for_work
+from socialeval.web.work import views
+from socialeval.web.work.consumer import LobbyConsumer
+
+asking_for_work.connect(views.end_of_shift)
+
+urlpatterns = [
+    path("enter/<slug:token>/", views.entry, name="enter"),
+    path("work/", views.work, name="work"),
+]
+socketpatterns = [path("work/socket/", LobbyConsumer.as_asgi())]

@@ -1,0 +1,71 @@
+from socialeval.crowd.flags import flags_by_worker
+from socialeval.crowd.pay import account_of
+from socialeval.models.episodes import Episode
+
+
+def test_a_bad_connection_within_the_grace_period_costs_nothing(recruit, pair, later):
+    first, _ = pair(recruit())
+    later(60, [first])
+    assert Episode.objects.get().status == "running"
+
+
+def test_one_dropout_releases_the_partner_at_once_and_is_no_leave(recruit, pair, later):
+    stayer, leaver = pair(recruit(units_per_worker=3))
+    stayer.move()
+    later(91, [stayer])
+    episode = Episode.objects.get()
+    assert (episode.status, episode.ending) == ("abandoned", "dropout")
+    assert [event.kind for event in episode.events.all()] == ["speak"]
+    assert not Episode.objects.countable().exists()
+    assert (stayer.worker.outcome, leaver.worker.outcome) == ("released", "dropped")
+    assert account_of(stayer.worker).reward == stayer.recruitment.reward
+    assert stayer.recruitment.code_released in stayer.enter().page.text
+
+
+def test_only_the_one_who_lets_the_clock_run_out_is_dropped(recruit, pair, later):
+    both = pair(recruit())
+    later(241, both)
+    assert [each.worker.outcome for each in both] == ["dropped", "released"]
+
+
+def test_our_outage_is_nobodys_dropout(recruit, pair, later):
+    both = pair(recruit())
+    later(5000, outage=True)
+    later(30)
+    assert Episode.objects.get().status == "running"
+    assert [each.worker.outcome for each in both] == ["", ""]
+
+
+def test_a_failed_model_is_our_fault(recruit, visitor, later):
+    worker = visitor(recruit(people_percent=0)).wait()
+    later(0, [worker])
+    Episode.objects.update(status="failed", awaits_person=False, due_at=None, error="empty reply")
+    later(0, [worker])
+    assert (worker.worker.outcome, Episode.objects.get().ending) == ("released", "fault")
+
+
+def test_a_report_of_abuse_ends_it_for_both_and_is_flagged(recruit, pair, later):
+    both = pair(recruit())
+    both[1].client.post(f"/room/{Episode.objects.get().id}/stop/", {"report": "Insults"})
+    later(0, both)
+    assert [each.worker.outcome for each in both] == ["released", "released"]
+    assert "Insults" in flags_by_worker(both[0].recruitment)[both[0].worker.id][0].evidence
+
+
+def test_skipping_only_the_survey_still_earns_the_reward(recruit, pair, later):
+    first, _ = pair(recruit())
+    first.move("", "leave")
+    later(0)
+    later(1801)
+    assert first.worker.outcome == "finished"
+
+
+def test_the_researcher_can_message_and_remove(recruit, pair, later, researcher, client_of):
+    first, second = pair(recruit())
+    page = f"/s/pilot/crowd/{first.recruitment.id}/workers/{first.worker.id}/"
+    client_of(researcher).post(page, {"do": "message", "text": "Please <b>stay</b> in role"})
+    assert "Please &lt;b&gt;stay" in first.enter().page.text
+    assert "in role" not in second.enter().page.text
+    client_of(researcher).post(page, {"do": "remove"})
+    later(0, [second])
+    assert (first.worker.outcome, second.worker.outcome) == ("removed", "released")

@@ -1,0 +1,29 @@
+from socialeval.crowd.setup import findings
+from socialeval.models.connections import Connection
+from tests.endpoint import Fault
+
+
+def told(recruitment, tone):
+    return " ".join(finding.text for finding in findings(recruitment) if finding.tone == tone)
+
+
+def test_a_dead_model_and_a_missing_code_stop_the_launch(study, endpoint, researcher, client_of):
+    Connection.objects.create(name="partner", base_url=endpoint.url)
+    endpoint.reply = lambda request: Fault(401)
+    recruitment = study.recruitments.create(protocol="sotopia", model="partner", code_released="")
+    assert "partner does not work" in told(recruitment, "error")
+    assert "No completion code for: Partner left" in told(recruitment, "error")
+    client_of(researcher).post(f"/s/pilot/crowd/{recruitment.id}/launch/")
+    recruitment.refresh_from_db()
+    assert recruitment.status == "draft"
+
+
+def test_a_private_address_and_low_pay_are_warned_of(study, settings):
+    recruitment = study.recruitments.create(
+        protocol="sotopia", people_percent=100, when_alone="exit", reward=1
+    )
+    for address, public in [("", False), ("https://192.168.1.4", False), ("https://lab.example.org", True)]:
+        settings.PUBLIC_URL = address
+        assert ("can't reach" not in told(recruitment, "warning")) == public
+    assert "under £6 an hour" in told(recruitment, "warning")
+    assert not told(recruitment, "error")

@@ -1,0 +1,71 @@
+import secrets
+
+from playwright.sync_api import expect
+
+from socialeval.crowd import checks, path
+from socialeval.models.connections import Connection
+from socialeval.models.crowd import Worker
+from tests.browsers import PHONE, assert_sound
+from tests.web.playing import say
+
+
+def arrive(page, link):
+    pid = secrets.token_hex(12)
+    for name, value in {
+        "PROLIFIC_PID": pid,
+        "STUDY_ID": "0" * 24,
+        "SESSION_ID": secrets.token_hex(12),
+    }.items():
+        link = link.replace("{{%" + name + "%}}", value)
+    page.goto(link)
+    assert_sound(page)
+    page.get_by_role("button", name="I agree").click()
+    page.get_by_role("button", name="Show me my role").click()
+    expect(page.get_by_text("A quick check")).to_be_visible()
+    assert_sound(page)
+    place = path.active_place(Worker.objects.get(submission__platform_id=pid))
+    for question in checks.questions(place, checks.briefing_of(place)):
+        page.check(f"[name={question.name}][value='{question.answer}']")
+    page.get_by_role("button", name="I’m ready").click()
+    return place.seat
+
+
+def test_from_set_up_to_the_code_on_a_desktop_and_a_phone(browse, study, researcher):
+    Connection.objects.create(name="partner")
+    desk = browse(researcher)
+    desk.goto("/s/pilot/crowd/")
+    desk.get_by_role("link", name="Play SOTOPIA").click()
+    desk.get_by_label("Episodes among people alone").fill("100")
+    desk.get_by_label("Set", exact=True).fill("hard")
+    desk.get_by_role("button", name="Save and check").click()
+    link = desk.get_by_label("Study link").input_value()
+    expect(desk.get_by_text("partner answered")).to_be_visible()
+    desk.get_by_role("button", name="Launch anyway").click()
+
+    phone, desktop = browse(**PHONE), browse()
+    seats = {arrive(phone, link): phone}
+    expect(phone.get_by_text("Finding you a partner")).to_be_visible()
+    assert_sound(phone)
+    expect(desk.locator("#live")).to_contain_text("lobby")
+    seats[arrive(desktop, link)] = desktop
+
+    say(seats["1"], "x" * 2001)
+    expect(seats["1"].get_by_role("alert")).to_contain_text("keep it to 2,000")
+    expect(seats["1"].locator("#message")).to_have_value("x" * 2001)
+    say(seats["1"], "Good evening.")
+    expect(seats["2"].locator("#clock")).to_contain_text("to answer")
+    assert_sound(phone)
+    say(seats["2"], "Goodbye.", "Leave")
+
+    code = study.recruitments.get().code_finished
+    for page in (phone, desktop):
+        page.get_by_role("link", name="Continue").click()
+        page.get_by_label("A person").check()
+        page.get_by_label("Neither").check()
+        assert_sound(page)
+        page.get_by_role("button", name="Continue").click()
+        expect(page.get_by_label("Completion code")).to_have_value(code)
+        expect(page.get_by_text("played with a person")).to_be_visible()
+        assert_sound(page)
+    desk.get_by_role("link", name="Pay").click()
+    expect(desk.get_by_text("2 workers are owed the reward")).to_be_visible()
