@@ -1,3 +1,5 @@
+from decimal import Decimal
+
 import django.contrib.auth.models
 import django.contrib.auth.validators
 import django.core.validators
@@ -8,6 +10,7 @@ from django.db import migrations, models
 
 import socialeval.models.accounts
 import socialeval.models.connections
+import socialeval.models.crowd
 import socialeval.models.episodes
 import socialeval.models.rounds
 import socialeval.models.runs
@@ -167,6 +170,225 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Offer",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("scenario", models.CharField(max_length=200)),
+                ("parts", models.JSONField()),
+                ("task", models.JSONField()),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Recruitment",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "token",
+                    models.CharField(
+                        default=socialeval.models.accounts.new_token, max_length=64, unique=True
+                    ),
+                ),
+                ("name", models.CharField(max_length=100)),
+                (
+                    "status",
+                    models.CharField(
+                        choices=[("draft", "Draft"), ("open", "Open"), ("paused", "Paused")],
+                        default="draft",
+                        max_length=20,
+                    ),
+                ),
+                ("protocol", models.CharField(blank=True, max_length=50)),
+                ("options", models.JSONField(default=dict)),
+                (
+                    "task_limit",
+                    models.PositiveIntegerField(
+                        default=100,
+                        validators=[
+                            django.core.validators.MinValueValidator(1),
+                            django.core.validators.MaxValueValidator(2000),
+                        ],
+                    ),
+                ),
+                ("model", models.CharField(blank=True, max_length=200)),
+                (
+                    "people_percent",
+                    models.PositiveIntegerField(
+                        default=33,
+                        validators=[
+                            django.core.validators.MinValueValidator(0),
+                            django.core.validators.MaxValueValidator(100),
+                        ],
+                    ),
+                ),
+                (
+                    "seats",
+                    models.CharField(
+                        choices=[
+                            ("any", "Any seat, in turn"),
+                            ("tested", "The seat under test"),
+                            ("partner", "The other seats"),
+                        ],
+                        default="any",
+                        max_length=20,
+                    ),
+                ),
+                ("blind", models.BooleanField(default=True)),
+                (
+                    "reply_seconds",
+                    models.PositiveIntegerField(
+                        default=20,
+                        validators=[
+                            django.core.validators.MinValueValidator(1),
+                            django.core.validators.MaxValueValidator(120),
+                        ],
+                    ),
+                ),
+                (
+                    "units_per_worker",
+                    models.PositiveIntegerField(
+                        default=1,
+                        validators=[
+                            django.core.validators.MinValueValidator(1),
+                            django.core.validators.MaxValueValidator(500),
+                        ],
+                    ),
+                ),
+                (
+                    "episode_quota",
+                    models.PositiveIntegerField(
+                        default=60,
+                        validators=[
+                            django.core.validators.MinValueValidator(1),
+                            django.core.validators.MaxValueValidator(100000),
+                        ],
+                    ),
+                ),
+                (
+                    "worker_quota",
+                    models.PositiveIntegerField(
+                        default=100,
+                        validators=[
+                            django.core.validators.MinValueValidator(1),
+                            django.core.validators.MaxValueValidator(100000),
+                        ],
+                    ),
+                ),
+                (
+                    "lobby_seconds",
+                    models.PositiveIntegerField(
+                        default=240,
+                        validators=[
+                            django.core.validators.MinValueValidator(10),
+                            django.core.validators.MaxValueValidator(1800),
+                        ],
+                    ),
+                ),
+                (
+                    "when_alone",
+                    models.CharField(
+                        choices=[
+                            ("model", "Give them the model as a partner"),
+                            ("exit", "Let them go, paid for the wait"),
+                        ],
+                        default="model",
+                        max_length=20,
+                    ),
+                ),
+                (
+                    "grace_seconds",
+                    models.PositiveIntegerField(
+                        default=90,
+                        validators=[
+                            django.core.validators.MinValueValidator(15),
+                            django.core.validators.MaxValueValidator(1800),
+                        ],
+                    ),
+                ),
+                (
+                    "move_seconds",
+                    models.PositiveIntegerField(
+                        default=240,
+                        validators=[
+                            django.core.validators.MinValueValidator(30),
+                            django.core.validators.MaxValueValidator(3600),
+                        ],
+                    ),
+                ),
+                (
+                    "idle_seconds",
+                    models.PositiveIntegerField(
+                        default=1800,
+                        validators=[
+                            django.core.validators.MinValueValidator(60),
+                            django.core.validators.MaxValueValidator(86400),
+                        ],
+                    ),
+                ),
+                ("contact", models.CharField(blank=True, max_length=200)),
+                ("debrief", models.TextField()),
+                (
+                    "currency",
+                    models.CharField(choices=[("GBP", "£"), ("USD", "$")], default="GBP", max_length=3),
+                ),
+                (
+                    "reward",
+                    models.DecimalField(
+                        decimal_places=2,
+                        default=Decimal("2.25"),
+                        max_digits=8,
+                        validators=[django.core.validators.MinValueValidator(Decimal("0"))],
+                    ),
+                ),
+                (
+                    "minutes",
+                    models.PositiveIntegerField(
+                        default=15,
+                        validators=[
+                            django.core.validators.MinValueValidator(1),
+                            django.core.validators.MaxValueValidator(600),
+                        ],
+                    ),
+                ),
+                (
+                    "waiting_rate",
+                    models.DecimalField(
+                        decimal_places=2,
+                        default=Decimal("9.00"),
+                        max_digits=8,
+                        validators=[django.core.validators.MinValueValidator(Decimal("0"))],
+                    ),
+                ),
+                (
+                    "platform",
+                    models.CharField(
+                        choices=[("prolific", "Prolific"), ("other", "Another platform")],
+                        default="prolific",
+                        max_length=20,
+                    ),
+                ),
+                ("id_parameter", models.SlugField(default="id")),
+                ("return_url", models.CharField(blank=True, max_length=500)),
+                ("code_finished", models.SlugField(blank=True, default=socialeval.models.crowd.new_code)),
+                ("code_released", models.SlugField(blank=True, default=socialeval.models.crowd.new_code)),
+                ("code_unmatched", models.SlugField(blank=True, default=socialeval.models.crowd.new_code)),
+                ("code_no_consent", models.SlugField(blank=True, default=socialeval.models.crowd.new_code)),
+                ("code_failed_check", models.SlugField(blank=True, default=socialeval.models.crowd.new_code)),
+                ("swept_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("resumed_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+            ],
+        ),
+        migrations.CreateModel(
             name="Rubric",
             fields=[
                 (
@@ -229,6 +451,8 @@ class Migration(migrations.Migration):
                 ("name", models.CharField(max_length=100, unique=True)),
                 ("slug", models.SlugField(max_length=80, unique=True)),
                 ("simulated", models.BooleanField(default=False)),
+                ("rehearsal", models.TextField(blank=True)),
+                ("rehearsing", models.BooleanField(default=False)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
             ],
         ),
@@ -401,6 +625,58 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Match",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "status",
+                    models.CharField(
+                        choices=[
+                            ("forming", "Forming"),
+                            ("playing", "Playing"),
+                            ("played", "Played"),
+                            ("void", "Void"),
+                        ],
+                        default="forming",
+                        max_length=20,
+                    ),
+                ),
+                ("assigned", models.JSONField()),
+                ("actual", models.JSONField()),
+                ("hold_seconds", models.FloatField(default=0)),
+                (
+                    "episode",
+                    models.OneToOneField(
+                        null=True,
+                        on_delete=django.db.models.deletion.RESTRICT,
+                        related_name="match",
+                        to="socialeval.episode",
+                    ),
+                ),
+                (
+                    "offer",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.RESTRICT,
+                        related_name="matches",
+                        to="socialeval.offer",
+                    ),
+                ),
+                (
+                    "recruitment",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="matches",
+                        to="socialeval.recruitment",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Participant",
             fields=[
                 (
@@ -525,6 +801,60 @@ class Migration(migrations.Migration):
                 "ordering": ["id"],
             },
         ),
+        migrations.AddField(
+            model_name="offer",
+            name="recruitment",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="offers",
+                to="socialeval.recruitment",
+            ),
+        ),
+        migrations.CreateModel(
+            name="Consent",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("version", models.PositiveIntegerField()),
+                ("text", models.TextField()),
+                (
+                    "recruitment",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="consents",
+                        to="socialeval.recruitment",
+                    ),
+                ),
+            ],
+            options={
+                "get_latest_by": "version",
+            },
+        ),
+        migrations.CreateModel(
+            name="BonusBatch",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("downloads", models.PositiveIntegerField(default=0)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "recruitment",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="bonus_batches",
+                        to="socialeval.recruitment",
+                    ),
+                ),
+            ],
+        ),
         migrations.CreateModel(
             name="Round",
             fields=[
@@ -575,6 +905,54 @@ class Migration(migrations.Migration):
                         on_delete=django.db.models.deletion.CASCADE,
                         related_name="rounds",
                         to="socialeval.study",
+                    ),
+                ),
+            ],
+        ),
+        migrations.AddField(
+            model_name="recruitment",
+            name="round",
+            field=models.ForeignKey(
+                null=True,
+                on_delete=django.db.models.deletion.RESTRICT,
+                related_name="recruitments",
+                to="socialeval.round",
+            ),
+        ),
+        migrations.CreateModel(
+            name="Qualification",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("accuracy", models.FloatField(null=True)),
+                ("passed", models.BooleanField()),
+                (
+                    "overruled_by",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.RESTRICT,
+                        related_name="+",
+                        to="socialeval.participant",
+                    ),
+                ),
+                (
+                    "rater",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="qualifications",
+                        to="socialeval.rater",
+                    ),
+                ),
+                (
+                    "round",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="qualifications",
+                        to="socialeval.round",
                     ),
                 ),
             ],
@@ -636,6 +1014,97 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+        ),
+        migrations.CreateModel(
+            name="Adjudication",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("scale", models.CharField(max_length=100)),
+                ("seat", models.CharField(blank=True, max_length=200)),
+                ("turn", models.PositiveIntegerField(default=0)),
+                ("topic", models.CharField(blank=True, max_length=200)),
+                ("value", models.FloatField(null=True)),
+                ("rationale", models.TextField(blank=True)),
+                ("decided_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "episode",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="adjudications",
+                        to="socialeval.episode",
+                    ),
+                ),
+                (
+                    "participant",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.RESTRICT,
+                        related_name="+",
+                        to="socialeval.participant",
+                    ),
+                ),
+                (
+                    "rubric",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.RESTRICT,
+                        related_name="adjudications",
+                        to="socialeval.rubric",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Seat",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("key", models.CharField(max_length=200)),
+                ("name", models.TextField()),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[
+                            ("model", "Model"),
+                            ("person", "Person"),
+                            ("stand_in", "Stand-in (not a model)"),
+                            ("nobody", "Nobody"),
+                        ],
+                        max_length=20,
+                    ),
+                ),
+                ("player", models.CharField(blank=True, max_length=200)),
+                ("tested", models.BooleanField(default=True)),
+                ("token", models.CharField(blank=True, max_length=64)),
+                ("tokens", models.PositiveIntegerField(null=True)),
+                (
+                    "episode",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="seats",
+                        to="socialeval.episode",
+                    ),
+                ),
+                (
+                    "participant",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.RESTRICT,
+                        related_name="seats",
+                        to="socialeval.participant",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["id"],
+            },
         ),
         migrations.CreateModel(
             name="Sheet",
@@ -875,6 +1344,15 @@ class Migration(migrations.Migration):
                 on_delete=django.db.models.deletion.CASCADE, related_name="rubrics", to="socialeval.study"
             ),
         ),
+        migrations.AddField(
+            model_name="recruitment",
+            name="study",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="recruitments",
+                to="socialeval.study",
+            ),
+        ),
         migrations.CreateModel(
             name="ModelCall",
             fields=[
@@ -1080,6 +1558,201 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Worker",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("consented_at", models.DateTimeField(null=True)),
+                ("briefed", models.BooleanField(default=False)),
+                ("wrong_answers", models.PositiveIntegerField(default=0)),
+                (
+                    "outcome",
+                    models.CharField(
+                        blank=True,
+                        choices=[
+                            ("finished", "Finished"),
+                            ("released", "Partner left, or our fault"),
+                            ("removed", "Removed"),
+                            ("unmatched", "Never matched"),
+                            ("dropped", "Dropped out"),
+                            ("no_consent", "No consent"),
+                            ("failed_check", "Failed the check"),
+                        ],
+                        max_length=20,
+                    ),
+                ),
+                ("units", models.PositiveIntegerField()),
+                (
+                    "reward",
+                    models.DecimalField(
+                        decimal_places=2,
+                        default=Decimal("0"),
+                        max_digits=8,
+                        validators=[django.core.validators.MinValueValidator(Decimal("0"))],
+                    ),
+                ),
+                (
+                    "waiting_rate",
+                    models.DecimalField(
+                        decimal_places=2,
+                        default=Decimal("0"),
+                        max_digits=8,
+                        validators=[django.core.validators.MinValueValidator(Decimal("0"))],
+                    ),
+                ),
+                ("entered_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("left_at", models.DateTimeField(null=True)),
+                (
+                    "consent",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.RESTRICT,
+                        related_name="workers",
+                        to="socialeval.consent",
+                    ),
+                ),
+                (
+                    "participant",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.RESTRICT,
+                        related_name="workers",
+                        to="socialeval.participant",
+                    ),
+                ),
+                (
+                    "recruitment",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="workers",
+                        to="socialeval.recruitment",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Submission",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("platform_id", models.CharField(db_index=True, max_length=100)),
+                ("submission_id", models.CharField(blank=True, max_length=100)),
+                ("status", models.CharField(blank=True, max_length=30)),
+                (
+                    "worker",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="submission",
+                        to="socialeval.worker",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Place",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("seat", models.CharField(max_length=200)),
+                (
+                    "status",
+                    models.CharField(
+                        choices=[
+                            ("reading", "Reading"),
+                            ("lobby", "Lobby"),
+                            ("playing", "Playing"),
+                            ("survey", "Survey"),
+                            ("done", "Done"),
+                            ("left", "Left"),
+                        ],
+                        default="reading",
+                        max_length=20,
+                    ),
+                ),
+                ("connected", models.BooleanField(default=False)),
+                ("ready_at", models.DateTimeField(null=True)),
+                ("waited_seconds", models.FloatField(default=0)),
+                ("played", models.BooleanField(default=False)),
+                (
+                    "guess",
+                    models.CharField(
+                        blank=True,
+                        choices=[
+                            ("person", "A person"),
+                            ("model", "A computer program"),
+                            ("unsure", "I can’t tell"),
+                        ],
+                        max_length=20,
+                    ),
+                ),
+                ("difficulty", models.PositiveSmallIntegerField(null=True)),
+                ("comment", models.TextField(blank=True)),
+                (
+                    "match",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="places",
+                        to="socialeval.match",
+                    ),
+                ),
+                (
+                    "worker",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="places",
+                        to="socialeval.worker",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Bonus",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "amount",
+                    models.DecimalField(
+                        decimal_places=2,
+                        default=Decimal("0"),
+                        max_digits=8,
+                        validators=[django.core.validators.MinValueValidator(Decimal("0"))],
+                    ),
+                ),
+                (
+                    "batch",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="bonuses",
+                        to="socialeval.bonusbatch",
+                    ),
+                ),
+                (
+                    "worker",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.RESTRICT,
+                        related_name="bonuses",
+                        to="socialeval.worker",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Event",
             fields=[
                 (
@@ -1116,155 +1789,29 @@ class Migration(migrations.Migration):
                 "constraints": [models.UniqueConstraint(fields=("episode", "sequence"), name="unique_event")],
             },
         ),
-        migrations.CreateModel(
-            name="Qualification",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("accuracy", models.FloatField(null=True)),
-                ("passed", models.BooleanField()),
-                (
-                    "overruled_by",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.RESTRICT,
-                        related_name="+",
-                        to="socialeval.participant",
-                    ),
-                ),
-                (
-                    "rater",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="qualifications",
-                        to="socialeval.rater",
-                    ),
-                ),
-                (
-                    "round",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="qualifications",
-                        to="socialeval.round",
-                    ),
-                ),
-            ],
-            options={
-                "constraints": [
-                    models.UniqueConstraint(fields=("round", "rater"), name="unique_qualification")
-                ],
-            },
+        migrations.AddConstraint(
+            model_name="consent",
+            constraint=models.UniqueConstraint(fields=("recruitment", "version"), name="unique_consent"),
         ),
-        migrations.CreateModel(
-            name="Adjudication",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("scale", models.CharField(max_length=100)),
-                ("seat", models.CharField(blank=True, max_length=200)),
-                ("turn", models.PositiveIntegerField(default=0)),
-                ("topic", models.CharField(blank=True, max_length=200)),
-                ("value", models.FloatField(null=True)),
-                ("rationale", models.TextField(blank=True)),
-                ("decided_at", models.DateTimeField(default=django.utils.timezone.now)),
-                (
-                    "episode",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="adjudications",
-                        to="socialeval.episode",
-                    ),
-                ),
-                (
-                    "participant",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.RESTRICT,
-                        related_name="+",
-                        to="socialeval.participant",
-                    ),
-                ),
-                (
-                    "rubric",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.RESTRICT,
-                        related_name="adjudications",
-                        to="socialeval.rubric",
-                    ),
-                ),
-            ],
-            options={
-                "constraints": [
-                    models.UniqueConstraint(
-                        fields=("episode", "rubric", "scale", "seat", "turn", "topic"),
-                        name="unique_adjudication",
-                    )
-                ],
-            },
+        migrations.AddConstraint(
+            model_name="qualification",
+            constraint=models.UniqueConstraint(fields=("round", "rater"), name="unique_qualification"),
         ),
-        migrations.CreateModel(
-            name="Seat",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("key", models.CharField(max_length=200)),
-                ("name", models.TextField()),
-                (
-                    "kind",
-                    models.CharField(
-                        choices=[
-                            ("model", "Model"),
-                            ("person", "Person"),
-                            ("stand_in", "Stand-in (not a model)"),
-                            ("nobody", "Nobody"),
-                        ],
-                        max_length=20,
-                    ),
-                ),
-                ("player", models.CharField(blank=True, max_length=200)),
-                ("tested", models.BooleanField(default=True)),
-                ("token", models.CharField(blank=True, max_length=64)),
-                ("tokens", models.PositiveIntegerField(null=True)),
-                (
-                    "episode",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="seats",
-                        to="socialeval.episode",
-                    ),
-                ),
-                (
-                    "participant",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.RESTRICT,
-                        related_name="seats",
-                        to="socialeval.participant",
-                    ),
-                ),
-            ],
-            options={
-                "ordering": ["id"],
-                "indexes": [
-                    models.Index(
-                        condition=models.Q(("token", ""), _negated=True),
-                        fields=["token"],
-                        name="seats_by_token",
-                    )
-                ],
-                "constraints": [models.UniqueConstraint(fields=("episode", "key"), name="unique_seat")],
-            },
+        migrations.AddConstraint(
+            model_name="adjudication",
+            constraint=models.UniqueConstraint(
+                fields=("episode", "rubric", "scale", "seat", "turn", "topic"), name="unique_adjudication"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="seat",
+            index=models.Index(
+                condition=models.Q(("token", ""), _negated=True), fields=["token"], name="seats_by_token"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="seat",
+            constraint=models.UniqueConstraint(fields=("episode", "key"), name="unique_seat"),
         ),
         migrations.AddIndex(
             model_name="sheet",
@@ -1366,6 +1913,26 @@ class Migration(migrations.Migration):
             model_name="content",
             constraint=models.UniqueConstraint(
                 fields=("study", "protocol", "kind", "key", "version"), name="unique_content_version"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="worker",
+            constraint=models.UniqueConstraint(fields=("recruitment", "participant"), name="one_entry_each"),
+        ),
+        migrations.AddConstraint(
+            model_name="place",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("status__in", ["done", "left"]), _negated=True),
+                fields=("worker",),
+                name="one_place_at_once",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="place",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("status", "left"), _negated=True),
+                fields=("match", "seat"),
+                name="one_worker_per_seat",
             ),
         ),
     ]
