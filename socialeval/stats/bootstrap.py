@@ -24,13 +24,13 @@ MOST_BLOCKS = 1000
 NEARLY_ONE = 1 - 1e-6
 
 
-@lru_cache(maxsize=4)
-def _weights(blocks: int) -> Floats:
+@lru_cache(maxsize=32)
+def _weights(blocks: int) -> NDArray[np.uint8]:
     """How often each block (row) occurs in the observed data (column 0) and in each resample."""
     picks = np.random.default_rng(SEED).integers(blocks, size=(DRAWS, blocks))
     cells = picks * DRAWS + np.arange(DRAWS)[:, None]
     counts = np.bincount(cells.ravel(), minlength=blocks * DRAWS).reshape(blocks, DRAWS)
-    return np.hstack([np.ones((blocks, 1)), counts])
+    return np.hstack([np.ones((blocks, 1)), counts]).astype(np.uint8)
 
 
 def t_quantile(degrees: int) -> float:
@@ -49,7 +49,7 @@ class Bootstrap:
         self._block = self.cluster
         if self.clusters > MOST_BLOCKS:
             self._block = (np.random.default_rng(SEED).permutation(self.clusters) % MOST_BLOCKS)[self.cluster]
-        self._weights = _weights(self._blocks)
+        self._weights = _weights(self._blocks).astype(float)
 
     def totals(self, *columns: NDArray[Any], items: Ints | None = None) -> Floats:
         """A row of replicated totals for each column. `items` says which item each position belongs to."""

@@ -45,7 +45,7 @@ def as_file(section: Section, kind: str) -> bytes:
     if kind in ("svg", "pdf"):
         if section.chart is None:
             raise ValueError(f"The section {section.key!r} has no chart.")
-        return pictures.pdf(section.chart) if kind == "pdf" else pictures.svg(section.chart).encode()
+        return pictures.for_paper(section.chart, "pdf" if kind == "pdf" else "svg")
     if kind == "latex":
         return latex_table(section).encode()
     rows = flat_rows(section)

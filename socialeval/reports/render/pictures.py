@@ -2,35 +2,30 @@
 
 import json
 from collections.abc import Callable
-from functools import lru_cache
 from typing import Any
 from xml.etree import ElementTree
 
 from socialeval.protocols.sections import Chart
+from socialeval.reports.render.drawer import Drawer, Kind
 
 SVG = "http://www.w3.org/2000/svg"
 XLINK = "{http://www.w3.org/1999/xlink}href"
 # The converter resolves a relative link against a host of its own, so links go through it under this one.
 PLACEHOLDER = "https://link.invalid"
 Linker = Callable[[str], str]
+DRAWER = Drawer()
 
 ElementTree.register_namespace("", SVG)
 
 
-def svg(chart: Chart) -> str:
-    """For a paper: dark on white, without links."""
-    return _draw(_spec(chart, "#1a1a1a", "white", lambda link: ""))
-
-
-def pdf(chart: Chart) -> bytes:
-    import vl_convert
-
-    return vl_convert.svg_to_pdf(svg(chart))
+def for_paper(chart: Chart, kind: Kind) -> bytes:
+    """Dark on white, without links."""
+    return DRAWER.draw(_spec(chart, "#1a1a1a", "white", lambda link: ""), kind)
 
 
 def inline_svg(chart: Chart, complete: Linker) -> str:
     """For a page: in the page's text colour, with tooltips, and with the links that `complete` makes."""
-    root = ElementTree.fromstring(_draw(_spec(chart, "currentColor", None, complete)))
+    root = ElementTree.fromstring(DRAWER.draw(_spec(chart, "currentColor", "transparent", complete), "svg"))
     for element in list(root.iter()):
         # The pages' content security policy allows no inline style.
         element.attrib.pop("style", None)
@@ -42,11 +37,11 @@ def inline_svg(chart: Chart, complete: Linker) -> str:
     return ElementTree.tostring(root, encoding="unicode")
 
 
-def _spec(chart: Chart, ink: str, background: str | None, complete: Linker) -> str:
+def _spec(chart: Chart, ink: str, background: str, complete: Linker) -> str:
     text = {"labelColor": ink, "titleColor": ink, "labelFontSize": 12, "titleFontSize": 12, "labelLimit": 260}
     lines = {"gridColor": ink, "gridOpacity": 0.12, "domain": False, "ticks": False, "labelPadding": 6}
     config = {
-        "background": background or "transparent",
+        "background": background,
         "view": {"stroke": None},
         "axis": text | lines | {"titlePadding": 10},
         "axisQuantitative": {"tickCount": 8},
@@ -70,10 +65,3 @@ def _prepared(part: Any, complete: Linker) -> Any:
     if isinstance(link := prepared.get("link"), str):
         prepared["link"] = PLACEHOLDER + path if (path := complete(link)) else ""
     return prepared
-
-
-@lru_cache(maxsize=64)
-def _draw(spec: str) -> str:
-    import vl_convert  # Imported late: it starts a JavaScript engine of about 100 MB.
-
-    return vl_convert.vegalite_to_svg(spec, allowed_base_urls=[])

@@ -7,6 +7,7 @@ from django.utils.text import slugify
 from socialeval.models.studies import Study
 from socialeval.reports import catalog
 from socialeval.reports.render import output
+from socialeval.reports.render.pictures import DRAWER
 from socialeval.web.access import Request, researcher
 from socialeval.web.reports.sections import render_sections
 
@@ -36,6 +37,7 @@ def report(request: Request, study: Study, name: str) -> HttpResponse:
     filters = {key: request.GET.get(key, "") for key in request.GET if key not in ("section", "format")}
     if name not in reports:
         raise Http404
+    DRAWER.start()
     try:
         built = catalog.build(reports[name], study, filters)
     except catalog.UnknownSnapshot:

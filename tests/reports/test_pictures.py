@@ -1,0 +1,37 @@
+import pytest
+
+from socialeval import stats
+from socialeval.protocols import charts
+from socialeval.reports.render.drawer import DrawingFailed
+from socialeval.reports.render.pictures import DRAWER, for_paper, inline_svg
+
+NAME = '<script>"\x00</script>'
+POINTS = [charts.Point(x, x % 2, NAME, NAME, "episode/1/?turn=2", -1, 2) for x in range(3)]
+CHARTS = [
+    charts.intervals(
+        [charts.Interval(NAME, stats.mean([1, 2]), link="episode/1/?turn=2")], NAME, reference=0
+    ),
+    charts.lines(POINTS, "x", "y", events=[1]),
+    charts.scatter(POINTS, "x", "y", diagonal=(0, 2), named=True),
+    charts.heat_map(
+        [charts.Tile(NAME, NAME, 0.0, "episode/1/?turn=2")], "row", "column", "value", diverging=True
+    ),
+]
+
+
+@pytest.mark.parametrize("chart", CHARTS)
+def test_a_page_gets_links_and_tooltips_but_no_script_or_style(chart):
+    drawn = inline_svg(chart, lambda link: f"/s/pilot/reports/{link}")
+    assert 'href="/s/pilot/reports/episode/1/?turn=2"' in drawn
+    assert "&lt;script&gt;" in drawn.partition("<title>")[2]
+    assert not [banned for banned in ("<script", "style=", "<style", "https://") if banned in drawn]
+    assert b"href" not in for_paper(chart, "svg")
+
+
+def test_drawing_goes_on_after_a_bad_chart_and_after_its_process_dies():
+    with pytest.raises(DrawingFailed):
+        for_paper({"mark": "no such mark"}, "svg")
+    process = DRAWER.start()
+    process.kill()
+    process.wait()
+    assert for_paper(CHARTS[0], "pdf").startswith(b"%PDF")
