@@ -22,6 +22,8 @@ class Content(models.Model):
     origin = models.CharField(max_length=20, choices=Origin)
     # The file, the editor or the drafting model.
     source = models.TextField(blank=True)
+    # This version takes the item out of the library. A later one can bring it back.
+    removed = models.BooleanField(default=False)
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
@@ -30,3 +32,46 @@ class Content(models.Model):
                 fields=["study", "protocol", "kind", "key", "version"], name="unique_content_version"
             )
         ]
+
+
+class Draft(models.Model):
+    """A model's attempt at new items. Nothing in it is used until a researcher accepts it."""
+
+    class Status(models.TextChoices):
+        WORKING = "working"
+        FAILED = "failed"
+        READY = "ready", "To review"
+        REVIEWED = "reviewed"
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="drafts")
+    protocol = models.CharField(max_length=50)
+    drafter = models.CharField(max_length=50)
+    seed = models.TextField()
+    # The connection's name.
+    model = models.CharField(max_length=200)
+    status = models.CharField(max_length=20, choices=Status, default=Status.WORKING)
+    # The finished steps' results, from which the work resumes.
+    results = models.JSONField(default=list)
+    note = models.TextField(blank=True)
+    error = models.TextField(blank=True)
+    due_at = models.DateTimeField(null=True)
+    lease = models.CharField(max_length=40, blank=True)
+    created_at = models.DateTimeField(default=timezone.now)
+
+
+class DraftedItem(models.Model):
+    class Verdict(models.TextChoices):
+        OPEN = "open"
+        ACCEPTED = "accepted"
+        DISCARDED = "discarded"
+
+    draft = models.ForeignKey(Draft, models.CASCADE, related_name="items")
+    kind = models.CharField(max_length=50)
+    # As the model wrote it.
+    body = models.JSONField()
+    verdict = models.CharField(max_length=20, choices=Verdict, default=Verdict.OPEN)
+    # Its id in the library, once it is accepted.
+    key = models.CharField(max_length=200, blank=True)
+
+    class Meta:
+        ordering = ["id"]

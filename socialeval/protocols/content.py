@@ -54,6 +54,9 @@ class Library:
     def add(self, item: Item) -> None:
         self._items.setdefault(type(item), {})[item.id] = item
 
+    def remove(self, item_type: type[Item], key: str) -> None:
+        self._items.get(item_type, {}).pop(key, None)
+
     def of(self, item_type: type[ItemT]) -> Mapping[str, ItemT]:
         return self._items.get(item_type, {})  # type: ignore[return-value]
 

@@ -1,0 +1,1 @@
+"""The library: every protocol's items, the tasks made from them, and drafts."""

@@ -1,0 +1,137 @@
+"""Asking a model for drafts, and reviewing them."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from socialeval.library import drafting
+from socialeval.models.connections import Connection
+from socialeval.models.content import Draft, DraftedItem
+from socialeval.models.studies import Study
+from socialeval.protocols.drafting import Drafted, Drafter
+from socialeval.runs.connections import default_url, find_connection
+from socialeval.web.access import Request, researcher
+from socialeval.web.library.item_form import ItemForm
+from socialeval.web.library.items import described
+from socialeval.web.library.shelves import Shelf
+
+DRAFTS_A_PAGE = 25
+MOST_SEEDS = 50
+
+
+class DraftForm(forms.Form):
+    seed = forms.CharField(max_length=20_000, widget=forms.Textarea({"rows": 4}))
+    by_line = forms.BooleanField(label="Make a separate draft from each line", required=False)
+    model = forms.CharField(label="Model", max_length=200)
+
+    def __init__(self, drafter: Drafter, posted: Any) -> None:
+        super().__init__(
+            posted if posted.get("drafter") == drafter.key else None, auto_id=f"{drafter.key}-%s"
+        )
+        self.drafter = drafter
+        self.fields["seed"].label = drafter.seed_label
+        names = list(Connection.objects.values_list("name", flat=True))
+        if default_url():
+            self.fields["model"].initial = next(iter(names), "")
+            self.fields["model"].help_text = "A name from the Models page, or an id at the default endpoint."
+        else:
+            self.fields["model"].widget = forms.Select(choices=[(name, name) for name in names])
+
+    def clean_model(self) -> str:
+        try:
+            return find_connection(self.cleaned_data["model"]).name
+        except ValueError as error:
+            raise forms.ValidationError(str(error)) from None
+
+    def clean(self) -> None:
+        if "seed" in self.cleaned_data and len(self.seeds) > MOST_SEEDS:
+            self.add_error("seed", f"Ask for at most {MOST_SEEDS} drafts at a time.")
+
+    @property
+    def seeds(self) -> list[str]:
+        text = self.cleaned_data["seed"].replace("\r\n", "\n")
+        return (
+            [line.strip() for line in text.split("\n") if line.strip()]
+            if self.cleaned_data["by_line"]
+            else [text]
+        )
+
+
+@researcher
+def drafts(request: Request, study: Study, protocol: str) -> HttpResponse:
+    shelf = Shelf.at(study, protocol)
+    asks = [DraftForm(drafter, request.POST) for drafter in shelf.protocol.drafters]
+    for form in asks:
+        if form.is_valid():
+            made = drafting.queue_drafts(
+                study, shelf.protocol, form.drafter, form.cleaned_data["model"], form.seeds
+            )
+            return redirect("draft", study.slug, made[0].id) if len(made) == 1 else redirect(request.path)
+    own = study.drafts.filter(protocol=protocol).defer("results").order_by("-id")
+    context = {
+        "shelf": shelf,
+        "tab": "drafts",
+        "asks": asks,
+        "has_models": bool(default_url()) or Connection.objects.exists(),
+        "page": Paginator(own, DRAFTS_A_PAGE).get_page(request.GET.get("page")),
+        "working": own.filter(status=Draft.Status.WORKING).exists(),
+    }
+    return render(request, "library/drafts.html", context)
+
+
+@researcher
+def draft_page(request: Request, study: Study, draft: int) -> HttpResponse:
+    found = get_object_or_404(study.drafts, id=draft)
+    if "retry" in request.POST:
+        drafting.retry_draft(found)
+        return redirect(request.path)
+    if "delete" in request.POST:
+        found.delete()
+        return redirect("drafts", study.slug, found.protocol)
+    items = []
+    for drafted in found.items.all():
+        shelf = Shelf.at(study, found.protocol, drafted.kind)
+        url = shelf.url("item", id=drafted.key)
+        items.append({"row": drafted, "url": url, **described(shelf, drafting.item_of(drafted))})
+    context = {
+        "shelf": Shelf.at(study, found.protocol),
+        "draft": found,
+        "drafter": drafting.drafter_of(found),
+        "steps": [step.title for step in drafting.steps_of(found) if not isinstance(step, Drafted)],
+        "items": items,
+    }
+    return render(request, "library/draft.html", context)
+
+
+@researcher
+@require_POST
+def verdict(request: Request, study: Study, item: int) -> HttpResponse:
+    drafted = get_object_or_404(DraftedItem, id=item, draft__study=study)
+    drafting.review(
+        drafted, drafting.item_of(drafted) if "accept" in request.POST else None, request.user.username
+    )
+    return _reviewed(request, drafted)
+
+
+@researcher
+def revise(request: Request, study: Study, item: int) -> HttpResponse:
+    drafted = get_object_or_404(DraftedItem, id=item, draft__study=study)
+    shelf = Shelf.at(study, drafted.draft.protocol, drafted.kind)
+    form = ItemForm(shelf, drafted.body, request.POST)
+    if drafted.verdict != DraftedItem.Verdict.OPEN:
+        form.root.errors.append(f"This draft has already been {drafted.verdict}.")
+    elif form.wants_saving and (edited := form.item()):
+        drafting.review(drafted, edited, request.user.username)
+        return _reviewed(request, drafted)
+    context = {"shelf": shelf, "form": form, "title": "Edit the draft", "save": "Save and accept"}
+    return render(request, "library/edit.html", context)
+
+
+def _reviewed(request: Request, drafted: DraftedItem) -> HttpResponse:
+    messages.success(request, "The draft is in the library." if drafted.key else "The draft was discarded.")
+    return redirect("draft", request.study.slug, drafted.draft_id)

@@ -1,0 +1,136 @@
+"""The editor of any item: a control for each value, and buttons that add to and remove from lists."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from django import forms
+from django.utils.text import slugify
+from pydantic import ValidationError
+
+from socialeval.protocols.content import Item
+from socialeval.web.library.shapes import Shape, shape_of
+from socialeval.web.library.shelves import Shelf
+
+ROOT = "item"
+ID = f"{ROOT}.id"
+PROBLEMS = {
+    "string_too_short": "Fill this in.",
+    "literal_error": "Choose one.",
+    "int_parsing": "Give a whole number.",
+}
+
+
+@dataclass
+class Part:
+    """A control, a record of parts, or a list of them."""
+
+    path: str
+    title: str
+    shape: Shape
+    control: forms.BoundField | None = None
+    parts: list["Part"] = field(default_factory=list)
+    errors: list[str] = field(default_factory=list)
+
+    @property
+    def can_add(self) -> bool:
+        return self.shape.most is None or len(self.parts) < self.shape.most
+
+    @property
+    def can_remove(self) -> bool:
+        return len(self.parts) > self.shape.fewest
+
+
+class ItemForm(forms.Form):
+    """Django draws the controls; the item's own class decides what is valid."""
+
+    def __init__(self, shelf: Shelf, body: Any, posted: Any, *, key: str = "") -> None:
+        """Starts from what was posted, or else from `body`. With `key` the id can't be changed."""
+        super().__init__({})
+        self._shelf, self._key = shelf, key
+        self._shape = shape_of(shelf.kind.item, shelf.names)
+        self._values = self._shape.posted(posted, ROOT) if posted else self._shape.filled(body)
+        self._add, self._remove = posted.get("add", ""), posted.get("remove", "")
+        self.wants_saving = bool(posted) and not (self._add or self._remove)
+        self._parts: dict[str, Part] = {}
+        self._focus = ""
+        self.root = self._part(self._shape, self._values, ROOT, shelf.kind.title)
+        self.root.parts.remove(self._parts[ID])
+        if not key:
+            self.root.parts.append(self._parts[ID])
+            self.fields[ID].help_text = "Its name in files and reports. Leave it empty to have one made."
+
+    @property
+    def has_own_id(self) -> bool:
+        return bool(self._values["id"].strip())
+
+    def item(self) -> Item | None:
+        """The valid item, or None with each error put beside its field."""
+        values = self._shape.plain(self._values)
+        values["id"] = self._key or values["id"].strip() or self._shelf.kind.key
+        if not self.is_valid():
+            return None
+        try:
+            item = self._shelf.kind.item.model_validate(values)
+        except ValidationError as error:
+            problems = error.errors()
+            for problem in problems:
+                place = problem["loc"]
+                # pydantic counts a list with an invalid entry as too short as well.
+                if not any(len(p["loc"]) > len(place) and p["loc"][: len(place)] == place for p in problems):
+                    self._report(place, PROBLEMS.get(problem["type"], problem["msg"]))
+            return None
+        if self._key or self.has_own_id:
+            return item
+        return item.model_copy(update={"id": slugify(item.heading, allow_unicode=True)[:60] or item.id})
+
+    def _report(self, place: tuple[int | str, ...], message: str) -> None:
+        part = self.root
+        for step in place:
+            part = part.parts[0] if part.shape.type == "optional" else part
+            part = self._parts.get(f"{part.path}.{step}", part)
+        message = message.removeprefix("Value error, ").removesuffix(".")
+        message = f"{message[:1].upper()}{message[1:]}."
+        if part.control is None:
+            part.errors.append(message)
+        else:
+            self.add_error(part.path, message)
+
+    def _part(self, shape: Shape, value: Any, path: str, title: str) -> Part:
+        part = self._parts[path] = Part(path, title, shape)
+        if shape.type == "object":
+            part.parts = [self._part(s, value[n], f"{path}.{n}", s.title) for n, s in shape.fields.items()]
+        elif entry := shape.entry:
+            self._resize(entry, value, path)
+            for index, own in enumerate(value):
+                numbered = title if shape.type == "optional" else f"{title}, {index + 1}"
+                part.parts.append(self._part(entry, own, f"{path}.{index}", numbered))
+        else:
+            self.fields[path] = _control(shape, value, title)
+            self.data[path] = value  # type: ignore[index]
+            part.control = self[path]
+            if self._focus and f"{path}.".startswith(self._focus):
+                self.fields[path].widget.attrs["autofocus"], self._focus = True, ""
+        return part
+
+    def _resize(self, entry: Shape, entries: list[Any], path: str) -> None:
+        if self._add == path:
+            self._focus = f"{path}.{len(entries)}."
+            entries.append(entry.filled())
+        elif self._remove.rpartition(".")[0] == path:
+            entries[:] = [kept for index, kept in enumerate(entries) if f"{path}.{index}" != self._remove]
+
+
+def _control(shape: Shape, value: Any, title: str) -> forms.Field:
+    if shape.type == "boolean":
+        return forms.BooleanField(label=title, help_text=shape.help, required=False)
+    widget: forms.Widget
+    if shape.choices is not None:
+        unlisted = [] if value in shape.choices else [(value, f"{value} (missing)" if value else "Choose…")]
+        widget = forms.Select(choices=[*unlisted, *shape.choices.items()])
+    elif shape.type != "string":
+        widget = forms.NumberInput({"step": "any"})
+    elif shape.one_line and "\n" not in value:
+        widget = forms.TextInput({"dir": "auto"})
+    else:
+        widget = forms.Textarea({"rows": min(12, 1 + len(value) // 80 + value.count("\n"))})
+    return forms.CharField(label=title, help_text=shape.help, required=False, widget=widget)
