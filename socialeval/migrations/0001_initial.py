@@ -157,6 +157,40 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Draft",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("protocol", models.CharField(max_length=50)),
+                ("drafter", models.CharField(max_length=50)),
+                ("seed", models.TextField()),
+                ("model", models.CharField(max_length=200)),
+                (
+                    "status",
+                    models.CharField(
+                        choices=[
+                            ("working", "Working"),
+                            ("failed", "Failed"),
+                            ("ready", "To review"),
+                            ("reviewed", "Reviewed"),
+                        ],
+                        default="working",
+                        max_length=20,
+                    ),
+                ),
+                ("results", models.JSONField(default=list)),
+                ("note", models.TextField(blank=True)),
+                ("error", models.TextField(blank=True)),
+                ("due_at", models.DateTimeField(null=True)),
+                ("lease", models.CharField(blank=True, max_length=40)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+            ],
+        ),
+        migrations.CreateModel(
             name="FailedLogin",
             fields=[
                 (
@@ -541,6 +575,39 @@ class Migration(migrations.Migration):
             managers=[
                 ("objects", django.contrib.auth.models.UserManager()),
             ],
+        ),
+        migrations.CreateModel(
+            name="DraftedItem",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("kind", models.CharField(max_length=50)),
+                ("body", models.JSONField()),
+                (
+                    "verdict",
+                    models.CharField(
+                        choices=[("open", "Open"), ("accepted", "Accepted"), ("discarded", "Discarded")],
+                        default="open",
+                        max_length=20,
+                    ),
+                ),
+                ("key", models.CharField(blank=True, max_length=200)),
+                (
+                    "draft",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="items",
+                        to="socialeval.draft",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["id"],
+            },
         ),
         migrations.CreateModel(
             name="Episode",
@@ -1519,6 +1586,13 @@ class Migration(migrations.Migration):
                 ),
             ],
         ),
+        migrations.AddField(
+            model_name="draft",
+            name="study",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE, related_name="drafts", to="socialeval.study"
+            ),
+        ),
         migrations.CreateModel(
             name="Content",
             fields=[
@@ -1546,6 +1620,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("source", models.TextField(blank=True)),
+                ("removed", models.BooleanField(default=False)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 (
                     "study",
