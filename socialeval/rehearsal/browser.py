@@ -42,7 +42,7 @@ class Page(HTMLParser):
     def all(self, tag: str = "", **attributes: str) -> list[Element]:
         return [e for e in self.elements if tag in ("", e.tag) and attributes.items() <= e.attributes.items()]
 
-    def attribute(self, name: str, **attributes: str) -> str:
+    def attribute(self, name: str, /, **attributes: str) -> str:
         """Of the first element that matches, or "" if none does."""
         return next((element.attributes.get(name, "") for element in self.all(**attributes)), "")
 

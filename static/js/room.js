@@ -113,6 +113,9 @@ message.addEventListener("paste", (event) => {
   keepDraft({ pasted: draft.pasted + event.clipboardData.getData("text").length });
 });
 
+// The latest message stays in sight when the form grows or a keyboard opens.
+new ResizeObserver(() => { scroller.scrollTop = scroller.scrollHeight; }).observe(scroller);
+
 // On a phone the briefing folds away to make room for the keyboard.
 const role = document.querySelector(".role");
 message.addEventListener("focus", () => { role.open = !phone.matches; });

@@ -1,3 +1,5 @@
+from typing import Any
+
 from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -12,6 +14,7 @@ from socialeval.protocols.registry import playable_protocols
 from socialeval.protocols.tasks import NoTasks
 from socialeval.web.access import Request, public, researcher, signed_in, studies_of
 from socialeval.web.accounts.invitations import user_or_guest
+from socialeval.web.options import OptionsForm
 from socialeval.web.play.forms import CastForm, choose_task, tasks_by_scenario
 from socialeval.web.play.move_form import LONGEST_TEXT
 from socialeval.web.play.room import Room, find_room
@@ -24,9 +27,17 @@ def start(request: Request, study: Study) -> HttpResponse:
     protocols = playable_protocols()
     protocol = protocols.get(asked.get("protocol", "")) or next(iter(protocols.values()))
     mine = study.episodes.filter(seats__participant__user=request.user).order_by("-id")
-    context = {"protocols": protocols.values(), "protocol": protocol, "mine": mine.defer("setup")[:8]}
+    context: dict[str, Any] = {
+        "protocols": protocols.values(),
+        "protocol": protocol,
+        "mine": mine.defer("setup")[:8],
+    }
+    options = context["options"] = OptionsForm(
+        protocol, request.GET if "option-seed" in request.GET else None
+    )
+    chosen = options.chosen if options.is_valid() else protocol.options()
     try:
-        tasks = tasks_by_scenario(protocol, load_library(study, protocol), protocol.options())
+        tasks = tasks_by_scenario(protocol, load_library(study, protocol), chosen)
         if not tasks:
             raise NoTasks("No scenario in the library can be played.")
     except NoTasks as why:
