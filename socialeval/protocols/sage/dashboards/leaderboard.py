@@ -25,7 +25,7 @@ from socialeval.protocols.sage.emotion import FAILS_BELOW, FAILURE, HIGHEST, STA
 from socialeval.protocols.sage.profiles import INTENTIONS
 from socialeval.protocols.sections import Cell, Column, Filter, Section, figure
 
-TITLE = "Final emotion"
+TITLE = "By supporter"
 COUNTS = (Column("successes", "Successes"), Column("failures", "Failures"))
 
 
