@@ -66,8 +66,7 @@ def appraisal_events(appraisal: Appraisal, earlier: Sequence[Event]) -> tuple[Ev
     emotion = moved(emotion_after(earlier), appraisal.change)
     number = Event(
         kind="emotion",
-        speaker=SEEKER,
-        text=f"Emotion {appraisal.change:+d}, now {emotion} of 100",
+        text=f"Seeker's emotion: {appraisal.change:+d}, now {emotion} of 100",
         style="note",
         audience=(_OWN, _AFTERWARDS),
         data={"change": appraisal.change, "emotion": emotion},

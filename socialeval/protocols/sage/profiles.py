@@ -84,7 +84,7 @@ class Portrait(Frozen):
 class Profile(Portrait, Item):
     @property
     def heading(self) -> str:
-        return self.opening if len(self.opening) <= 90 else f"{self.opening[:89].rstrip()}…"
+        return self.opening if len(self.opening) <= 150 else f"{self.opening[:149].rstrip()}…"
 
     @property
     def summary(self) -> str:

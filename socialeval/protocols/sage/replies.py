@@ -27,9 +27,9 @@ class Appraisal(Reply):
     fit: str = Field(
         "", description="How well that fits your goal and hidden intention.", json_schema_extra=MODEL_ONLY
     )
-    thoughts: str = Field(title="What went through your mind? A few words will do", min_length=1)
+    thoughts: str = Field(title="Your thoughts, in a few words", min_length=1)
     feeling: str = Field("", description="How the reply leaves you feeling.", json_schema_extra=MODEL_ONLY)
-    change: Change = Field(title="From much worse (−10) to much better (+10)")
+    change: Change = Field(title="How much worse or better do you feel?")
 
 
 class Response(Reply):

@@ -19,10 +19,7 @@ def next_cue(state: State) -> Cue | Ending:
     left = ROUNDS - replies
     progress = "1 reply left" if left == 1 else f"Up to {left} replies left"
     if last.speaker == SUPPORTER:
-        ask = (
-            f"How did that reply make you feel? Your emotion was {emotion} of 100. "
-            "The supporter sees this answer only after the chat."
-        )
+        ask = f"Rate that reply, privately until the chat ends. Your emotion was {emotion} of 100."
         return Cue(SEEKER, "appraise", Appraisal, ask, progress)
     if last.kind == "emotion":
         ask = "Write back, without saying your hidden intention outright."

@@ -1,8 +1,9 @@
 import pytest
 
 from socialeval.protocols.sage.protocol import PROTOCOL
-from socialeval.protocols.sage.rubrics import EMPATHY
+from socialeval.protocols.sage.rubrics import EMOTION, EMPATHY
 from socialeval.protocols.sage.strategies import LABELS
+from socialeval.ratings.rubrics import save_rubric
 from socialeval.reports import catalog
 from tests.library.files import import_files, jsonl
 from tests.protocols.sage.dialogues import CHITCHAT, TASKS, stored
@@ -56,6 +57,15 @@ def test_the_leaderboard_keeps_seekers_and_sets_apart_and_shows_people(study):
         ("final_emotion", "model", "humans", 33),
     }
     assert {row["scale"] for row in general.rows} == {"final_emotion", "success", "failure"}
+
+
+def test_rewording_the_emotion_rubric_keeps_the_scores(study):
+    episode = stored(study, [5])
+    save_rubric(study, EMOTION.model_copy(update={"guidelines": "Our own words."}))
+    rate(study, "human", [(episode, "ann", "emotion_change", 2, 3), (episode, "ann", "reasonable", 2, 1)])
+    assert study.rubrics.get(version=2).sheets.exists()
+    assert table(sections(study, "sage-leaderboard")[0], "final_emotion") == [(45,)]
+    assert table(sections(study, "sage-people")[0], "bias") == [(2,)]
 
 
 def test_an_ended_dialogue_keeps_its_last_emotion_in_the_mean(study):

@@ -2,9 +2,11 @@ from playwright.sync_api import expect
 
 from socialeval.models.connections import Connection
 from socialeval.protocols.sage.profiles import Profile
+from socialeval.protocols.sage.rubrics import EMOTION
+from socialeval.ratings.rounds import create_round
 from socialeval.reports import catalog
 from tests.browsers import PHONE
-from tests.protocols.sage.dialogues import LIBRARY
+from tests.protocols.sage.dialogues import LIBRARY, stored
 from tests.web.playing import say, start
 
 
@@ -39,7 +41,7 @@ def test_a_person_plays_each_seat(browse, study, researcher, endpoint):
 
     page = browse(researcher, **PHONE)
     start(page, study, "person:me", "model", protocol="sage")
-    expect(page.locator("#state")).to_contain_text("How did that reply make you feel?")
+    expect(page.locator("#state")).to_contain_text("Rate that reply")
     profile = LIBRARY.of(Profile)[study.episodes.latest("id").scenario]
     expect(page.get_by_label("Your briefing")).to_contain_text(profile.hidden_intention)
     page.screenshot(path="/tmp/sage-shots/seeker1.png")  # SHOT
@@ -52,3 +54,34 @@ def test_a_person_plays_each_seat(browse, study, researcher, endpoint):
     say(page, "I have to go")
     expect(page.locator("#state")).to_contain_text("The conversation is over")
     assert finals(study, seeker="human") == [("model", "human", 37)]
+
+
+def test_an_annotator_labels_a_dialogue_by_keyboard(browse, study, researcher, annotator):
+    stored(study, [7, -4])
+    labelling = create_round(study, EMOTION, raters_per_episode=1)
+    page = browse(annotator)
+    page.goto(f"/s/{study.slug}/annotate/next/{labelling.id}/")
+
+    def answer(question, *keys, hidden):
+        expect(page.locator(".question.current")).to_contain_text(question)
+        assert not any(text in page.content() for text in (*hidden, "of 100", "aim 1", "simulator"))
+        page.screenshot(path=f"/tmp/sage-shots/ann{len(hidden)}.png")  # SHOT
+        for key in (*keys, "Enter"):
+            page.keyboard.press(key)
+
+    expect(page.locator(".question.current")).to_be_visible()
+    page.keyboard.press("Control+Enter")
+    expect(page.get_by_role("alert")).to_contain_text("needs an answer")
+    answer("Change in emotion", "5", hidden=["thought 1", "response 1", "support 2"])
+    expect(page.get_by_text("thought 1")).to_be_visible()
+    answer("Reasoning is reasonable", "y", hidden=["response 1", "support 2"])
+    answer("Change in emotion", "-", "t", hidden=["thought 2"])
+    answer("Reasoning is reasonable", "n", hidden=[])
+    expect(page.get_by_role("heading", name="All done")).to_be_visible()
+
+    page = browse(researcher)
+    page.goto(f"/s/{study.slug}/reports/sage-people/")
+    expect(page.get_by_role("main")).to_contain_text("agrees with simulator on 100% of replies (2 labelled)")
+    page.screenshot(path="/tmp/sage-shots/people.png", full_page=True)  # SHOT
+    page.get_by_role("link", name="0.50", exact=True).click()
+    expect(page.get_by_role("main")).to_contain_text("support 2")

@@ -3,6 +3,7 @@ from hashlib import sha256
 from pathlib import PurePosixPath
 
 import pytest
+from django.utils.html import escape
 
 from socialeval.formats.documents import Document
 from socialeval.formats.errors import FormatError
@@ -14,7 +15,7 @@ from socialeval.protocols.sage.released import DOWNLOAD, read_profiles
 from socialeval.protocols.views import Viewer, view
 from socialeval.reports import catalog
 from tests.library.files import import_files, jsonl
-from tests.protocols.sage.dialogues import moves, replies
+from tests.protocols.sage.dialogues import moves, replies, stored
 from tests.reference import reference
 
 STORY = {"id": "p1", "player": "Lin, 30, a cook.", "scene": "The stall has closed.", "task": "想要真诚地夸奖"}
@@ -104,7 +105,8 @@ def test_the_released_results_give_the_published_row(study):
     assert len({point["line"] for point in each.chart["data"]["values"]}) == 100
 
 
-def test_no_supporters_prompt_holds_a_released_secret():
+def test_no_supporters_prompt_or_page_holds_a_released_secret(study, researcher, client_of):
+    client, person = client_of(researcher), study.participant(researcher)
     document = Document.at(reference("sage/simulator_profile_withfirsttalk.jsonl"))
     profiles = {profile.id: profile for _, profile in read_profiles(document, ImportContext(Library()))}
     tasks = list(PROTOCOL.tasks(Library(profiles.values()), SageOptions()))
@@ -115,6 +117,8 @@ def test_no_supporters_prompt_holds_a_released_secret():
             profile.hidden_intention,
             *(line for line in profile.background.splitlines() if len(line) > 15),
         ]
+        page = client.get(f"/room/{stored(study, [1], task, person).id}/").text
+        assert "response 1" in page and not any(escape(secret) in page for secret in secrets)
         for state, cue in moves(task, replies([1, 1])):
             if isinstance(cue, Cue):
                 text = str(PROTOCOL.messages(view(state, Viewer.player(cue.seat)), cue))

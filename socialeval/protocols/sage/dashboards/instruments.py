@@ -15,6 +15,7 @@ from socialeval.protocols.sage.dashboards.talks import (
     by_player,
     comparable,
     mean_final,
+    over_supporters,
     scenarios,
     scored_talks,
 )
@@ -72,7 +73,7 @@ def build(results: Results, filters: Mapping[str, str]) -> list[Section]:
         ],
         rows,
         notes=[
-            "r over supporters correlates their means, and is usually the higher of the two.",
+            "r over supporters correlates their means.",
             "The relationship inventory reads the thoughts from which the emotion came, so it shows that the "
             "seeker is consistent, not that it is right.",
         ],
@@ -102,10 +103,9 @@ def _measures(results: Results) -> list[Measure]:
 def _row(measure: Measure, talks: Sequence[Talk], r: stats.Estimate) -> Row:
     rubric, total, rater, values = measure
     players = by_player(talks).values()
-    over_players = stats.correlation(
+    over_players = over_supporters(
         [mean_final(own) for own in players],
         [fmean(values[talk.episode.id] for talk in own) for own in players],
-        names=("mean final emotion", "the instrument's mean"),
     )
     mean = stats.mean([values[talk.episode.id] for talk in talks], scenarios(talks))
     same = {"partner": talks[0].seeker.player, "condition": talks[0].episode.condition}

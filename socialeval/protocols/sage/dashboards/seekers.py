@@ -19,6 +19,7 @@ from socialeval.protocols.sage.dashboards.talks import (
     mean_final,
     no_dialogues,
     of_one_set,
+    over_supporters,
     scenarios,
     scored_talks,
 )
@@ -67,7 +68,7 @@ def _agreement(first: Players, second: Players) -> stats.Estimate:
         if shared := set(scenarios(first[player])) & set(scenarios(second[player])):
             x.append(mean_final([talk for talk in first[player] if talk.scenario in shared]))
             y.append(mean_final([talk for talk in second[player] if talk.scenario in shared]))
-    return stats.correlation(x, y, method="spearman", names=("one seeker's mean", "one seeker's mean"))
+    return over_supporters(x, y, "spearman")
 
 
 def _ranks(seekers: Mapping[str, Players]) -> Section:

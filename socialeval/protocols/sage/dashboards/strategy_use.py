@@ -114,7 +114,7 @@ def _use(usages: Sequence[Usage], used: Sequence[Usage], menus: list[Filter]) ->
     if top := max(used, key=lambda usage: usage.uses / usage.replies, default=None):
         share = top.uses / top.replies
         sentence = f"The heaviest use is of “{top.label.title}”, in {share:.0%} of {top.player}'s replies."
-    marks = [charts.Interval(u.label.title, u.share, u.player, u.link) for u in usages]
+    tiles = [charts.Tile(u.label.title, u.player, u.share.value, u.link) for u in usages]
     return Section(
         "use",
         TITLE,
@@ -130,7 +130,7 @@ def _use(usages: Sequence[Usage], used: Sequence[Usage], menus: list[Filter]) ->
             Column("change", "Change after it"),
         ],
         rows,
-        charts.intervals(marks, "Share of replies"),
+        charts.heat_map(tiles, "Strategy", "Supporter", "Share of replies"),
         [
             "A reply may use several strategies. Where annotators or repeats disagree, it counts in part.",
             "The last reply of a full-length dialogue counts towards use only, since it is not appraised.",

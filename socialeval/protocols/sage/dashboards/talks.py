@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import TypeVar
 
@@ -13,6 +13,8 @@ from socialeval.protocols.sage.emotion import FAILS_BELOW, HIGHEST, ROUNDS, traj
 from socialeval.protocols.sage.profiles import MODES
 from socialeval.protocols.sage.rubrics import CHANGE, EMOTION
 from socialeval.protocols.sections import Column, Filter, Section, behind_link, choose
+from socialeval.stats.correlations import FEWEST_PAIRS, Method
+from socialeval.stats.estimate import ENOUGH_CLUSTERS
 
 Key = TypeVar("Key")
 
@@ -113,6 +115,16 @@ def scenarios(talks: Iterable[Talk]) -> list[str]:
 
 def final_emotion(talks: Sequence[Talk]) -> stats.Estimate:
     return stats.mean([talk.final for talk in talks], scenarios(talks)).within(*RANGE)
+
+
+def over_supporters(x: Sequence[float], y: Sequence[float], method: Method = "pearson") -> stats.Estimate:
+    """The correlation between two means of each supporter. Its interval resamples supporters."""
+    if len(x) < FEWEST_PAIRS:
+        return stats.Estimate.undefined(f"it takes {FEWEST_PAIRS} or more supporters", len(x))
+    found = stats.correlation(x, y, method=method, names=("one of the two means", "one of the two means"))
+    if found.value is None or len(x) >= ENOUGH_CLUSTERS:
+        return replace(found, warnings=())
+    return replace(found, warnings=(f"rests on only {len(x)} supporters, so its interval is rough",))
 
 
 def behind(talks: Sequence[Talk], **filters: str | float) -> str:
