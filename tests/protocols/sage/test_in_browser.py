@@ -28,12 +28,10 @@ def test_a_person_plays_each_seat(browse, study, researcher, endpoint):
     start(page, study, "model", "person:me", protocol="sage")
     say(page, "That sounds hard.")
     expect(page.locator("#state")).to_contain_text("The conversation is over")
-    page.screenshot(path="/tmp/sage-shots/supporter.png")  # SHOT
     during = page.content() + "".join(frames)
     page.get_by_role("link", name="Look back").click()
     expect(page.get_by_role("main")).to_contain_text("went from 40 to 46")
     expect(page.get_by_role("cell", name="They heard me")).to_be_visible()
-    page.screenshot(path="/tmp/sage-shots/after.png", full_page=True)  # SHOT
     assert "Thanks, bye" in during and "They heard me" not in during and "now 46" not in during
     for secret in ("Hidden intention", "Background", "A telling remark"):
         assert secret not in during + page.content()
@@ -44,13 +42,10 @@ def test_a_person_plays_each_seat(browse, study, researcher, endpoint):
     expect(page.locator("#state")).to_contain_text("Rate that reply")
     profile = LIBRARY.of(Profile)[study.episodes.latest("id").scenario]
     expect(page.get_by_label("Your briefing")).to_contain_text(profile.hidden_intention)
-    page.screenshot(path="/tmp/sage-shots/seeker1.png")  # SHOT
     say(page, "A bit bland")
     expect(page.locator("#refusal")).not_to_be_empty()
-    page.screenshot(path="/tmp/sage-shots/seeker2.png")  # SHOT
     say(page, "A bit bland", "−3")
     page.get_by_label("This is my goodbye").check()
-    page.screenshot(path="/tmp/sage-shots/seeker3.png")  # SHOT
     say(page, "I have to go")
     expect(page.locator("#state")).to_contain_text("The conversation is over")
     assert finals(study, seeker="human") == [("model", "human", 37)]
@@ -65,7 +60,6 @@ def test_an_annotator_labels_a_dialogue_by_keyboard(browse, study, researcher, a
     def answer(question, *keys, hidden):
         expect(page.locator(".question.current")).to_contain_text(question)
         assert not any(text in page.content() for text in (*hidden, "of 100", "aim 1", "simulator"))
-        page.screenshot(path=f"/tmp/sage-shots/ann{len(hidden)}.png")  # SHOT
         for key in (*keys, "Enter"):
             page.keyboard.press(key)
 
@@ -82,6 +76,5 @@ def test_an_annotator_labels_a_dialogue_by_keyboard(browse, study, researcher, a
     page = browse(researcher)
     page.goto(f"/s/{study.slug}/reports/sage-people/")
     expect(page.get_by_role("main")).to_contain_text("agrees with simulator on 100% of replies (2 labelled)")
-    page.screenshot(path="/tmp/sage-shots/people.png", full_page=True)  # SHOT
     page.get_by_role("link", name="0.50", exact=True).click()
     expect(page.get_by_role("main")).to_contain_text("support 2")
