@@ -177,9 +177,12 @@ class _RowReader:
             raise record.error(field, f"it must be human or judge, not {shown(given)}")
         if rater not in self.assumed:
             judge = MODEL_NAME.search(rater) if self.judges is None else rater in self.judges
+            lacking = f"{record.file} has no rater_kind column"
+            if judge:
+                self.note(f"{lacking}: {shown(rater)} is taken to be a judge")
+            elif "human" not in self.assumed.values():
+                self.note(f"{lacking}: raters such as {shown(rater)} are taken to be people")
             self.assumed[rater] = "judge" if judge else "human"
-            taken = "a judge" if judge else "a person"
-            self.note(f"{record.file} has no rater_kind column: {shown(rater)} is taken to be {taken}")
         return self.assumed[rater]
 
 

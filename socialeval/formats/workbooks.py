@@ -14,6 +14,8 @@ from socialeval.formats.decoding import storable
 from socialeval.formats.errors import FormatError
 from socialeval.formats.tables import Row
 
+EXCEL_ROWS = 1_048_576
+
 
 def zip_members(name: str, file: IO[bytes]) -> list[str]:
     """The names in a zip file. `zipfile` never unpacks more than the sizes that are checked here."""
@@ -59,6 +61,8 @@ def _rows(workbook: openpyxl.Workbook, title: str) -> Iterator[Row]:
     sheet = workbook[title]
     sheet.reset_dimensions()  # Some writers declare too few rows.
     for line, cells in enumerate(sheet.iter_rows(values_only=True), 1):
+        if line > EXCEL_ROWS:  # Otherwise one cell far down would make billions of empty rows.
+            raise ValueError("more rows than a sheet can have")
         yield line, [_text(cell) for cell in cells]
 
 

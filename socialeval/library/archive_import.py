@@ -23,6 +23,7 @@ from socialeval.library.study_tables import StudyTable, study_tables, target_of
 from socialeval.library.tally import Tally
 from socialeval.models.archives import ImportedArchive
 from socialeval.models.connections import Connection
+from socialeval.models.crowd import Recruitment
 from socialeval.models.episodes import Episode
 from socialeval.models.ratings import Sheet
 from socialeval.models.studies import Study
@@ -74,6 +75,7 @@ def _check_contents(study: Study) -> None:
 def _bring_to_rest(study: Study) -> None:
     """Work that was under way must not go on here, and spend money, until the researcher says so."""
     study.runs.active().update(paused_because="It came in an archive. Resume it to go on here.")
+    study.recruitments.filter(status=Recruitment.Status.OPEN).update(status=Recruitment.Status.PAUSED)
     unfinished = study.episodes.exclude(status__in=[Episode.Status.ENDED, Episode.Status.ABANDONED])
     unfinished.filter(run=None).update(status=Episode.Status.ABANDONED, error=UNFINISHED, due_at=None)
     Sheet.objects.filter(episode__study=study, run=None).exclude(due_at=None).update(due_at=None)

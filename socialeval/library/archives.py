@@ -2,20 +2,22 @@
 
 import json
 import zipfile
+from collections.abc import Iterator
 from datetime import date
 from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel
 
+from socialeval.library.people_exports import exportable_ids
 from socialeval.library.study_tables import StudyTable, study_tables, target_of
+from socialeval.models.crowd import Recruitment, Submission
 from socialeval.models.studies import Study
 
 MANIFEST = "socialeval-archive.json"
 VERSION = 1
-# The secrets in links, and runners' claims on work, must not hold elsewhere.
-LOCAL_FIELDS = {"token", "lease"}
-PLATFORM_FIELDS = {"platform_id"}
+# The secrets in links, completion codes, and runners' claims on work must not hold elsewhere.
+LOCAL_FIELDS = {"token", "lease", *(f.name for f in Recruitment._meta.fields if f.name.startswith("code_"))}
 
 
 class Manifest(BaseModel):
@@ -28,14 +30,15 @@ class Manifest(BaseModel):
 
 def write_archive(study: Study, path: Path, *, platform_ids: bool) -> int:
     counts = {}
+    identified = set(exportable_ids(study).values_list("worker", flat=True)) if platform_ids else set()
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
         for table in study_tables():
-            names = _exported_fields(table, platform_ids)
             counts[table.name] = 0
             with archive.open(f"{table.name}.jsonl", "w", force_zip64=True) as file:
-                for row in table.rows(study).values_list("pk", *names).iterator(2000):
-                    line = json.dumps(dict(zip(["id", *names], row, strict=True)), default=_text)
-                    file.write(line.encode() + b"\n")
+                for row in _rows(study, table):
+                    if table.model is Submission and row["worker"] not in identified:
+                        row |= {"platform_id": "", "submission_id": ""}
+                    file.write(json.dumps(row, default=_text).encode() + b"\n")
                     counts[table.name] += 1
         manifest = Manifest(
             version=VERSION,
@@ -47,10 +50,11 @@ def write_archive(study: Study, path: Path, *, platform_ids: bool) -> int:
     return sum(counts.values())
 
 
-def _exported_fields(table: StudyTable, platform_ids: bool) -> list[str]:
+def _rows(study: Study, table: StudyTable) -> Iterator[dict[str, Any]]:
     travelling = {None, *(other.model for other in study_tables())}
-    hidden = LOCAL_FIELDS if platform_ids else LOCAL_FIELDS | PLATFORM_FIELDS
-    return [f.name for f in table.fields if target_of(f) in travelling and f.name not in hidden]
+    names = [f.name for f in table.fields if target_of(f) in travelling and f.name not in LOCAL_FIELDS]
+    for row in table.rows(study).values_list("pk", *names).iterator(2000):
+        yield dict(zip(["id", *names], row, strict=True))
 
 
 def _text(value: Any) -> str:

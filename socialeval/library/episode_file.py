@@ -108,7 +108,9 @@ def _line(episode: Episode, seats: list[Seat], events: list[dict[str, Any]]) -> 
                     for name in ("key", "name", "player", "kind", "tested", "tokens")
                 },
                 "character": characters.get(seat.key, ""),
-                "participant": seat.participant.pseudonym if seat.participant else "",
+                "participant": person.pseudonym
+                if (person := seat.participant) and not person.withdrawn_at
+                else "",
             }
             for seat in seats
         ],

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
-from socialeval.library import table_exports
+from socialeval.library import people_exports, table_exports
 from socialeval.library.archives import write_archive
 from socialeval.library.bulk import one_moment
 from socialeval.library.content import load_library
@@ -64,6 +64,18 @@ OWN = (
         "adjudications",
         "Researchers’ decisions where annotators disagreed, as CSV",
         lambda o: table_exports.write_adjudications(o.study, o.folder / "adjudications.csv"),
+    ),
+    Export(
+        "participants",
+        "Everyone who played or rated, by pseudonym, as CSV",
+        lambda o: people_exports.write_participants(
+            o.study, o.folder / "participants.csv", platform_ids=o.platform_ids
+        ),
+    ),
+    Export(
+        "surveys",
+        "Crowd workers’ answers after each episode, as CSV",
+        lambda o: people_exports.write_surveys(o.study, o.folder / "surveys.csv"),
     ),
     Export(
         "rubrics",

@@ -3,6 +3,7 @@ import csv
 from playwright.sync_api import expect
 
 from socialeval.models.ratings import Rating
+from tests.browsers import assert_sound
 from tests.ratings.builders import add_annotator
 
 
@@ -12,6 +13,7 @@ def test_upload_reassign_import_export_and_withdraw(browse, study, researcher, t
     scores.write_text("conversation_id,warmth,pause_length,room\nc1,4,-2,101\n")
     page = browse(researcher)
     page.goto(f"/s/{study.slug}/import/")
+    assert_sound(page)
     page.locator("#files").set_input_files([talks, scores])
     page.get_by_role("button", name="Preview").click()
     expect(page.get_by_role("alert")).to_contain_text("Mira.csv, line 2, field 'episode'")
@@ -30,11 +32,13 @@ def test_upload_reassign_import_export_and_withdraw(browse, study, researcher, t
     expect(page.get_by_text("'Mira' is taken to be a judge")).to_be_visible()
     expect(page.get_by_role("listitem").filter(has_text="Ada: <b>Café?</b>")).to_be_visible()
     assert not study.episodes.exists()
+    assert_sound(page)
     page.get_by_role("button", name="Import").click()
     expect(page.get_by_text("Imported. Episodes: 1 new")).to_be_visible()
     assert dict(Rating.objects.values_list("scale", "value")) == {"warmth": 4, "pause_length": -2}
 
     page.get_by_role("link", name="Export", exact=True).click()
+    assert_sound(page)
     with page.expect_download() as download:
         page.get_by_role("button", name="Download ratings").click()
     assert download.value.suggested_filename == f"{study.slug}-ratings.csv"

@@ -1,7 +1,9 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from socialeval.library.withdrawal import footprint, withdraw
+from django.db.models import Q
+
+from socialeval.crowd.withdrawal import footprint, withdraw
 from socialeval.management.base import SocialevalCommand, add_study_argument
 from socialeval.models.studies import Study
 
@@ -10,13 +12,14 @@ class Command(SocialevalCommand):
     help = "Remove a participant's words, ratings and identity for good, keeping what is needed to pay them."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("participant", metavar="PARTICIPANT", help="a pseudonym, such as p-1a2b3c4d")
+        parser.add_argument("participant", metavar="PARTICIPANT", help="a pseudonym or a platform id")
         add_study_argument(parser)
         parser.add_argument("--yes", action="store_true", help="do it; without this, only say what would go")
 
     def handle(self, *args: Any, **options: Any) -> None:
         study, name = Study.objects.existing(options["study"]), options["participant"].strip()
-        participant = study.participants.filter(pseudonym=name).first()
+        named = Q(pseudonym=name) | Q(workers__submission__platform_id=name)
+        participant = study.participants.filter(named).first() if name else None
         if participant is None:
             raise ValueError(f"The study has no participant {name!r}.")
         found = footprint(participant)

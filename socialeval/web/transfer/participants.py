@@ -4,8 +4,8 @@ from django.db.models import Q
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
+from socialeval.crowd.withdrawal import footprint, withdraw
 from socialeval.formats.decoding import storable
-from socialeval.library.withdrawal import footprint, withdraw
 from socialeval.models.studies import Study
 from socialeval.web.access import Request, researcher
 
@@ -13,7 +13,8 @@ from socialeval.web.access import Request, researcher
 @researcher
 def search(request: Request, study: Study) -> HttpResponse:
     query = storable(request.GET.get("q", "")).strip()
-    found = study.participants.filter(Q(pseudonym__icontains=query) | Q(user__username__icontains=query))
+    named = Q(pseudonym__icontains=query) | Q(user__username__icontains=query)
+    found = study.participants.filter(named | Q(workers__submission__platform_id__iexact=query)).distinct()
     page = Paginator(found.select_related("user").order_by("-id"), 50).get_page(request.GET.get("page"))
     return render(request, "transfer/participants.html", {"page": page, "query": query})
 

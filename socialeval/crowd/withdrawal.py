@@ -6,6 +6,8 @@ from django.db import connection, transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
+from socialeval.crowd import dropouts
+from socialeval.crowd.path import acting
 from socialeval.episodes.people import abandon
 from socialeval.models.calls import ModelCall
 from socialeval.models.episodes import Episode, Event, Seat
@@ -45,6 +47,7 @@ def withdraw(participant: Participant) -> None:
     if embedded:
         connection.cursor().execute("PRAGMA secure_delete=ON")
     with transaction.atomic():
+        _end_paid_work(participant)
         for seat in participant.seats.all():
             abandon(seat.episode_id, "withdrawn", REASON)
             _remove_words(seat)
@@ -54,6 +57,15 @@ def withdraw(participant: Participant) -> None:
     if embedded and not connection.in_atomic_block:
         # The write-ahead log still holds the pages as they were.
         connection.cursor().execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+
+def _end_paid_work(participant: Participant) -> None:
+    """Someone who withdraws in the middle of their work is paid in full."""
+    for worker in participant.workers.order_by("recruitment_id"):
+        with acting(worker):
+            if not worker.outcome:
+                dropouts.remove(worker)
+            worker.places.update(guess="", difficulty=None, comment="")
 
 
 def _remove_words(seat: Seat) -> None:
@@ -108,8 +120,8 @@ def _remove_ratings(participant: Participant) -> None:
 
 
 def _remove_identity(participant: Participant) -> None:
-    user, participant.user = participant.user, None
-    participant.save(update_fields=["user"])
+    user, participant.user, participant.notice = participant.user, None, ""
+    participant.save(update_fields=["user", "notice"])
     if user is None:
         return
     # A researcher who withdraws their own play still runs the study.
