@@ -75,3 +75,12 @@ def test_names_stay_text_in_every_file(tmp_path):
     assert r"\input" not in (tmp_path / "a.tex").read_text()
     assert "&lt;b&gt;50%" in (tmp_path / "a.svg").read_text()
     assert (tmp_path / "a.pdf").read_bytes().startswith(b"%PDF")
+
+
+def test_versions_of_a_rubric_get_a_row_each():
+    first, second = table(judge=[1, 2, 3], pat=[1, 2, 3]), table(judge=[1, 2, 3], pat=[3, 2, 1])
+    rows = [
+        row | {"rubric": "r", "rubric_version": n} for n, own in enumerate([first, second], 1) for row in own
+    ]
+    found = {row["rubric_version"]: row["pearson"] for row in agreement(rows).rows()}
+    assert found == pytest.approx({1: 1, 2: -1})

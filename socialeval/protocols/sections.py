@@ -78,7 +78,9 @@ def figure(key: str, estimate: Estimate, link: str = "") -> dict[str, Cell]:
 def choose(filters: Mapping[str, str], key: str, title: str, options: Mapping[str, str]) -> Filter:
     """A menu whose choice is the one in the address, or else its first option."""
     asked = filters.get(key)
-    return Filter(key, title, options, asked if asked in options else next(iter(options), ""))
+    return Filter(
+        key, title, options, asked if asked is not None and asked in options else next(iter(options), "")
+    )
 
 
 # Links are relative to the study's reports. Pages complete them, and exports leave them out.

@@ -141,7 +141,7 @@ def _ranks(choice: Choice, ranking: Ranking, means: Mapping[str, Estimate]) -> S
     ]
     sentence = NOT_RANDOM
     if any(mean.value is not None for mean in means.values()):
-        saved = sum(row["saved"] for row in rows if isinstance(row["saved"], int))
+        saved = sum(n for row in rows if isinstance(n := row["saved"], int))
         sentence = f"{ranking.sentence()} The judge saved people about {counted(saved, 'item')}."
     return Section(
         "ranking",

@@ -50,7 +50,8 @@ class Dataset:
         return self._ratings[rubric]
 
     def states(self, episodes: Iterable[int]) -> Mapping[int, State]:
-        ids, states = list(episodes), {}
+        ids = list(episodes)
+        states: dict[int, State] = {}
         for start in range(0, len(ids), BATCH):
             states |= load_states(self.source.study.episodes.filter(id__in=ids[start : start + BATCH]))
         return states

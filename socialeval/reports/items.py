@@ -19,7 +19,7 @@ class Items:
 
     scale: Scale
     rubric: str
-    version: int
+    version: int | str | None
     episode: Ints
     seat: Ints
     topic: Ints
@@ -96,7 +96,10 @@ def join(table: RatingTable, source: ScaleRatings) -> Items:
         scale,
         source.rubric,
         source.version,
-        *(axis[first] for axis in (ratings.episode, ratings.seat, ratings.topic, ratings.turn)),
+        episode=ratings.episode[first],
+        seat=ratings.seat[first],
+        topic=ratings.topic[first],
+        turn=ratings.turn[first],
         people=Panel(level, cluster, *(x[by_people] for x in (settled.item, settled.rater, settled.value))),
         judges=dict(sorted(judges.items())),
         at_random=sums_by(item, ratings.at_random & human[ratings.rater], len(first)) > 0,

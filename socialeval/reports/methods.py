@@ -6,6 +6,7 @@ from collections.abc import Mapping
 
 from django.db.models import Case, Count, Q, Value, When
 
+from socialeval.crowd.summary import crowd_summary
 from socialeval.models.episodes import Episode, Seat
 from socialeval.models.ratings import Rater, Sheet
 from socialeval.models.rounds import Adjudication
@@ -31,6 +32,7 @@ def current_methods(study: Study) -> list[Section]:
         _models(study),
         _judges(study),
         _people(study),
+        _crowd(study),
         _rounds(study),
         _exclusions(study),
     ]
@@ -160,6 +162,13 @@ def _people(study: Study) -> Section:
         sentence += f" {counted(players, 'participant')} played in the counted episodes."
     rows: list[Row] = [{"stage": stage, "count": n} for stage, n in flow.items()]
     return _section("people", "People", sentence, rows if any(flow.values()) else [])
+
+
+def _crowd(study: Study) -> Section:
+    lines = crowd_summary(study)
+    rows: list[Row] = [{"stage": label, "figure": value} for label, value in lines]
+    told = "; ".join(f"{label}: {value}" for label, value in lines if value)
+    return _section("crowd", "Paid workers", f"{told}.", rows)
 
 
 def _rounds(study: Study) -> Section:

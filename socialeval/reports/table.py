@@ -46,7 +46,8 @@ class ScaleRatings:
 
     scale: Scale
     rubric: str
-    version: int
+    # A file may name its versions as it likes, or not at all.
+    version: int | str | None
     ratings: Columns
     # Failed sheets by judge. A file doesn't tell.
     failed: Mapping[str, int] | None = None

@@ -54,7 +54,7 @@ class Bootstrap:
     def totals(self, *columns: NDArray[Any], items: Ints | None = None) -> Floats:
         """A row of replicated totals for each column. `items` says which item each position belongs to."""
         block = self._block if items is None else self._block[items]
-        sums = np.array([sums_by(block, column, self._blocks) for column in columns])
+        sums: Floats = np.array([sums_by(block, column, self._blocks) for column in columns])
         used = np.flatnonzero(sums.any(axis=0))
         if len(used) < self._blocks // 2:
             return sums[:, used] @ self._weights[used]

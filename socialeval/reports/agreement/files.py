@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from socialeval.protocols.sections import Section
 from socialeval.reports.agreement.figures import compare
 from socialeval.reports.agreement.sections import agreement_sections
 from socialeval.reports.items import join
-from socialeval.reports.table import Columns, RaterInfo, RatingTable, ScaleRatings, encode, groups
+from socialeval.reports.table import Columns, RaterInfo, RaterKind, RatingTable, ScaleRatings, encode
 from socialeval.reports.wording import listed
 from socialeval.stats.arrays import Floats
 from socialeval.stats.held_out import EPSILONS
@@ -29,6 +30,12 @@ class Reading:
     levels: Mapping[str, Level] = field(default_factory=dict)
     carry_from: Mapping[str, float] = field(default_factory=dict)
     epsilon: float = EPSILONS["experts"]
+
+
+class _ScaleName(NamedTuple):
+    rubric: str
+    version: str
+    key: str
 
 
 def rating_tables(path: Path, note: Callable[[str], object]) -> list[Document]:
@@ -62,40 +69,41 @@ def file_report(records: Iterable[RatingRecord], reading: Reading) -> list[Secti
 
 def _table(records: Iterable[RatingRecord], reading: Reading) -> RatingTable:
     scenarios: dict[str, str] = {}
-    rows = []
+    # Scales and raters are numbered as they come, so that a row holds no tuple of its own.
+    scales: dict[_ScaleName, int] = {}
+    raters: dict[RaterInfo, int] = {}
+    rows: list[tuple[Any, ...]] = []
     for r in records:
-        if r.scenario and scenarios.setdefault(r.episode, r.scenario) != r.scenario:
-            raise r.error(
-                "scenario", f"episode {r.episode!r} is in {scenarios[r.episode]!r} in an earlier row"
-            )
-        rows.append(
-            (r.episode, r.seat, r.turn, r.topic, r.rater, r.rater_kind, r.repeat, r.rubric, r.scale, r.value)
-        )
+        if r.scenario and (earlier := scenarios.setdefault(r.episode, r.scenario)) != r.scenario:
+            raise r.error("scenario", f"episode {r.episode!r} is in {earlier!r} in an earlier row")
+        scale = scales.setdefault(_ScaleName(r.rubric, r.rubric_version, r.scale), len(scales))
+        rater = raters.setdefault(RaterInfo(r.rater, cast(RaterKind, r.rater_kind)), len(raters))
+        rows.append((r.episode, r.seat, r.topic, r.value, r.turn, r.repeat, rater, scale))
     if not rows:
         raise ValueError("There are no ratings to compare.")
-    episodes, seats, turns, topics, raters, kinds, repeats, rubrics, scales, values = (
-        [row[column] for row in rows] for column in range(len(rows[0]))
-    )
-    del rows
-    episode, episode_names = encode(episodes)
-    seat, seat_names = encode(seats)
-    topic, topic_names = encode(topics)
-    rater, rater_names = encode(list(zip(raters, kinds, strict=True)))
-    scale, scale_names = encode(list(zip(rubrics, scales, strict=True)))
-    keys = [key for _, key in scale_names]
+    keys = sorted(name.key for name in scales)
     if unknown := {*reading.levels, *reading.carry_from} - {EVERY_SCALE, *keys}:
         raise ValueError(f"There is no scale {min(unknown)!r}. The scales are {listed(keys)}.")
+
+    (episode, episodes), (seat, seats), (topic, topics) = (encode([row[i] for row in rows]) for i in range(3))
+    value = np.array([row[3] for row in rows], float)
+    turn, repeat, rater_of, scale_of = (np.array([row[i] for row in rows]) for i in range(4, 8))
+    rater_codes, rater_names = encode(list(raters))
     columns = Columns(
-        episode, seat, np.array(turns), topic, rater, np.array(repeats), np.array(values, float), episode < 0
+        episode, seat, turn, topic, rater_codes[rater_of], repeat, value, np.zeros(len(rows), bool)
     )
     sources = []
-    for code, positions in groups(scale):
-        rubric, key = scale_names[code]
-        title = f"{key} ({rubric})" if keys.count(key) > 1 else key
-        own = columns.where(positions)
-        sources.append(ScaleRatings(_scale(key, title, own.value, reading), rubric, 1, own))
-    scenario, _ = encode([scenarios.get(name, name) for name in episode_names])
-    return RatingTable(scenario, seat_names, topic_names, [RaterInfo(*r) for r in rater_names], sources)
+    for name, code in sorted(scales.items()):
+        own = columns.where(scale_of == code)
+        title = (
+            name.key
+            if keys.count(name.key) == 1
+            else f"{name.key} ({f'{name.rubric} {name.version}'.strip()})"
+        )
+        version = int(name.version) if name.version.isdecimal() else name.version or None
+        sources.append(ScaleRatings(_scale(name.key, title, own.value, reading), name.rubric, version, own))
+    scenario, _ = encode([scenarios.get(name, name) for name in episodes])
+    return RatingTable(scenario, seats, topics, rater_names, sources)
 
 
 def _scale(key: str, title: str, values: Floats, reading: Reading) -> Scale:

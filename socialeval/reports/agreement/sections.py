@@ -23,11 +23,12 @@ RATES |= {"specificity": "Specificity"}
 INTERVALS = "Brackets hold 95% intervals, from resampling whole scenarios."
 
 
-def subject(items: Items, judge: str | None) -> dict[str, Cell]:
+def subject(items: Items, judge: str | None, **more: Cell) -> dict[str, Cell]:
     """The cells that say what a row is about."""
-    return {"scale": items.scale.key, "judge": judge, "scale_title": items.scale.title} | (
-        {"rubric": items.rubric, "rubric_version": items.version} if items.rubric else {}
-    )
+    cells: dict[str, Cell] = {"scale": items.scale.key, "judge": judge, "scale_title": items.scale.title}
+    if items.rubric or items.version:
+        cells |= {"rubric": items.rubric, "rubric_version": items.version}
+    return cells | more
 
 
 def agreement_row(found: Comparison) -> dict[str, Cell]:
@@ -141,7 +142,7 @@ def _labels(found: Sequence[Comparison], link: Linker) -> Section:
     rows = []
     for each in found:
         if each.confusion:
-            row = subject(each.items, each.judge) | {"n": each.n}
+            row = subject(each.items, each.judge, n=each.n)
             for key in (*COUNTS, "split"):
                 row |= {key: getattr(each.confusion, key), f"{key}_link": link(each, key)}
             for key in RATES:
@@ -167,7 +168,7 @@ def _turns(found: Sequence[Comparison]) -> Section:
         judge, people = items.judges[each.judge], items.people.mean
         series, _ = combine(items.episode, items.seat, items.topic)
         moves = compare_trajectories(judge, people, series, items.cluster)
-        row = subject(items, each.judge) | {"steps": moves.direction.n, "series": moves.final_error.n}
+        row = subject(items, each.judge, steps=moves.direction.n, series=moves.final_error.n)
         row |= figure("change_pearson", moves.changes) | figure("same_direction", moves.direction)
         row |= figure("final_pearson", moves.final) | figure("final_mae", moves.final_error)
         same_sign = stats.Estimate.undefined("the scale has no negative side")

@@ -79,7 +79,9 @@ def as_text(sections: Sequence[Section], width: int | None = None) -> str:
 
 
 def _cell(cell: Shown) -> Text:
-    return _plain(" ".join(filter(None, [cell.text, cell.interval, cell.footnote and f"({cell.footnote})"])))
+    return _plain(
+        " ".join(filter(None, [cell.text, cell.interval, f"({cell.footnote})" if cell.footnote else ""]))
+    )
 
 
 def _plain(text: str) -> Text:

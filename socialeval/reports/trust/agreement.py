@@ -52,7 +52,7 @@ def _scatter(dataset: Dataset, selection: Selection, items: Items, judge: str) -
         if (own := compared & (kinds == kind)).any():
             pearson = stats.correlation(scores[own], people[own], items.cluster[own], names=SIDES)
             bias = stats.mean((scores - people)[own], items.cluster[own])
-            row = subject(items, judge) | {"played": title, "n": bias.n, "scenarios": bias.clusters}
+            row = subject(items, judge, played=title, n=bias.n, scenarios=bias.clusters)
             link = f"{selection.link(items, judge)}&played={kind}"
             rows.append(row | figure("pearson", pearson, link) | figure("bias", bias))
 

@@ -56,7 +56,7 @@ def _audit(dataset: Dataset, items: Items, judge: str) -> Section:
             error = stats.mean(errors[own], items.cluster[own])
             gap = stats.difference(errors[own], items.cluster[own], errors[rest], items.cluster[rest])
             gap = gap if rest.any() else stats.Estimate.undefined("there is no other group")
-            row = subject(items, judge) | {"factor": factor, "group": name, "n": error.n}
+            row = subject(items, judge, factor=factor, group=name, n=error.n)
             rows.append(row | figure("bias", error) | figure("difference", gap))
             marks.append(charts.Interval(name, error, factor))
             if gap.sign > 0:
@@ -137,7 +137,7 @@ def _order(dataset: Dataset) -> Section:
                     items.judges[reversed_][own], items.judges[usual.name][own], items.cluster[own]
                 )
                 moved += shift.sign != 0
-                row = subject(items, usual.name) | {"seat": places[code] or "Whole episode", "n": shift.n}
+                row = subject(items, usual.name, seat=places[code] or "Whole episode", n=shift.n)
                 rows.append(row | figure("shift", shift))
     titles = {
         "scale_title": "Scale",

@@ -84,7 +84,7 @@ def _stability(selection: Selection) -> Section:
                 panel.item, panel.matches(panel.value) < panel.raters_per_item[panel.item], len(repeated)
             )
             same = stats.share(differs[repeated] == 0, panel.cluster[repeated])
-            row = subject(items, judge) | {"n": same.n, "repeats": int(np.max(panel.raters_per_item))}
+            row = subject(items, judge, n=same.n, repeats=int(np.max(panel.raters_per_item)))
             rows.append(row | figure("same", same) | figure("alpha", alpha(panel)))
     titles = {"n": "Items", "repeats": "Repeats", "same": "Same every time", "alpha": "Alpha between repeats"}
     return Section(
@@ -109,7 +109,7 @@ def _failures(dataset: Dataset) -> Section:
     rows = []
     for (judge, rubric, version), own in sorted(outcomes.items()):
         failures = [failed for failed, _ in own]
-        row = {
+        row: Row = {
             "judge": judge,
             "rubric": rubric,
             "rubric_version": version,
