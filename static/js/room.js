@@ -98,7 +98,10 @@ form.addEventListener("click", (event) => {
 document.addEventListener("keydown", (event) => {
   if (event.ctrlKey || event.metaKey || event.altKey || event.repeat) return;
   if (event.target.matches("textarea, input:not([type]), dialog *")) return;
-  form.querySelector(`[data-shortcut="${CSS.escape(event.key)}"]`)?.click();
+  const shortcut = form.querySelector(`[data-shortcut="${CSS.escape(event.key)}"]`);
+  if (shortcut) shortcut.click();
+  // Somebody who just starts to type means to write, not to press the focused button at their first space.
+  else if (event.key.trim().length === 1) message.focus();
 });
 message.addEventListener("keydown", (event) => {
   // Safari ends a composition before its Enter arrives, and marks that key with 229.

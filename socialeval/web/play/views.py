@@ -51,7 +51,9 @@ def start(request: Request, study: Study) -> HttpResponse:
     context |= {
         "task": task,
         "form": form,
-        "scenarios": sorted((own[0].setup.title, key) for key, own in tasks.items()),
+        "scenarios": sorted(
+            (own[0].setup.title, key) for key, own in (tasks | {task.scenario: [task]}).items()
+        ),
         "conditions": {own.condition: own.key for own in [*tasks[task.scenario], task] if own.condition},
         "shared": [fact for fact in task.setup.facts if not fact.private and not fact.about],
     }

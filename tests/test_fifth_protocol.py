@@ -1,0 +1,63 @@
+"""The example in docs/adding-a-protocol.md, taken from the page itself."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from socialeval import protocols
+from socialeval.protocols.registry import all_protocols
+from socialeval.web.play.room import find_room
+from tests.worker.draining import drain, play
+
+GUIDE = Path(__file__).parents[1] / "docs" / "adding-a-protocol.md"
+
+
+@pytest.fixture
+def example(tmp_path, monkeypatch):
+    for name, text in re.findall(r"^`(\S+)`\n\n```\w+\n(.*?)^```", GUIDE.read_text(), re.S | re.M):
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text)
+    monkeypatch.setattr(protocols, "__path__", [*protocols.__path__, str(tmp_path)])
+    all_protocols.cache_clear()
+    yield
+    all_protocols.cache_clear()
+
+
+def test_the_example_runs_through_everything(
+    example, transactional_db, models, study, researcher, annotator, client_of
+):
+    play(study, "apology", "writer", judges=["judge"], repeats=3)
+    assert study.episodes.countable().count() == 3
+
+    host = client_of(researcher)
+    cast = {
+        "protocol": "apology",
+        "scenario": "recital",
+        "task": "recital",
+        "seat-0": "person:me",
+        "seat-1": "writer",
+    }
+    page = host.post("/s/pilot/play/", cast, follow=True)
+    assert "You are Kit" in page.text
+    assert "never asked" not in page.text
+    models.reply = lambda request: {"text": "All right.", "forgives": True}
+    room = find_room(researcher, page.context["room"].episode.id)
+    room.play({"ticket": room.ticket, "message": "I am sorry."})
+    drain()
+    assert "All is forgiven" in host.get(page.request["PATH_INFO"]).text
+
+    host.post("/s/pilot/rounds/", {"rubric": "apology"})
+    desk = client_of(annotator)
+    for value in (1, 2, 3, 5):
+        sheet = desk.get(f"/s/pilot/annotate/next/{study.rounds.get().id}/", follow=True)
+        assert "never asked" in sheet.text
+        desk.post(sheet.request["PATH_INFO"], {"step": 0, "q1": value})
+
+    def rows(report):
+        return host.get(f"/s/pilot/reports/{report}/", {"format": "json"}).json()
+
+    counts = {(row["player"], row["rater"]): row["n"] for row in rows("leaderboard")}
+    assert counts == {("writer", "judge"): 3, ("writer", "humans"): 3, ("human", "humans"): 1}
+    assert [(row["scale"], row["judge"], row["n"]) for row in rows("agreement")] == [("repair", "judge", 3)]
+    assert "Kit missed" in host.get("/s/pilot/library/apology/scenario/item/?id=recital").text
