@@ -11,11 +11,12 @@ from pydantic import Field
 
 from socialeval.protocols.cocoeval.conversations import SETTINGS, Conversation, Split, fingerprint
 from socialeval.protocols.cocoeval.rules import LIVE, REAL, SCRIPT, WRITER, Rules
-from socialeval.protocols.state import Event, Fact, Seat, Setup
+from socialeval.protocols.state import Event, Fact, Seat, Setup, seat_group
 from socialeval.protocols.tasks import NoTasks, Options, Part, Skipped, Task
 
 T = TypeVar("T")
 SETS = ("all", *SETTINGS, *get_args(Split))
+YOUR_PART = "Carry on from this speaker's earlier lines. You don't have to answer every turn."
 
 
 class CutOptions(Options):
@@ -137,7 +138,11 @@ def with_people(task: Task, seats: frozenset[str]) -> Task:
     if not people:
         return task
     rules = {**task.setup.rules, "people": list(people), "turns_per_call": 1}
-    return replace(task, setup=task.setup.model_copy(update={"rules": rules}), condition=LIVE)
+    parts = [
+        Fact(label="Your part", text=YOUR_PART, about=seat, audience=(seat_group(seat),)) for seat in people
+    ]
+    setup = task.setup.model_copy(update={"rules": rules, "facts": (*task.setup.facts, *parts)})
+    return replace(task, setup=setup, condition=LIVE)
 
 
 def _interleaved(groups: Iterable[Sequence[T]]) -> list[T]:

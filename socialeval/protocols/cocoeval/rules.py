@@ -68,7 +68,7 @@ def cue(state: State) -> Cue | Ending:
     if person := _person_with_the_floor(state, rules, writer=bool(voiced)):
         if not voiced:
             return Cue(person, "speak", Remark, "It is your turn to speak.", progress)
-        listen = Shortcut("Keep listening", "l", Remark(text=""))
+        listen = Shortcut("Keep listening", ".", Remark(text=""))
         return Cue(person, "speak", Remark, "Speak up, or keep listening.", progress, shortcuts=(listen,))
     count = min(rules.turns_per_call, left)
     values: dict[str, str | int] = {

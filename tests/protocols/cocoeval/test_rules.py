@@ -101,7 +101,8 @@ def test_a_person_can_speak_after_any_written_turn_and_raters_never_see_them_lis
     assert [cue.seat for cue, _ in asked] == ["2", "writer"] * 4
     assert [turn.turn for turn in state.turns if turn.speaker == "2"] == [3]
     assert "Hang on." in asked[-1][1][-3]["content"]
-    assert len(view(state, Viewer.rater(BEHAVIOURS.sees)).events) == 35
+    rated = view(state, Viewer.rater(BEHAVIOURS.sees))
+    assert (len(rated.events), rated.facts) == (35, task_with().companion.setup.facts)
 
 
 def test_people_in_every_seat_take_turns_and_cannot_all_keep_listening():

@@ -5,8 +5,8 @@ from urllib.parse import parse_qsl, urlsplit
 import pytest
 
 from socialeval.models.ratings import Rating, Sheet
-from socialeval.reports import catalog
 from tests.library.files import chat, import_files, jsonl
+from tests.protocols.cocoeval.meetings import report
 from tests.worker.draining import play
 
 SHORT = {"context_turns": 3, "turns": 4, "turns_per_call": 4, "cuts": 1}
@@ -14,10 +14,6 @@ SHORT = {"context_turns": 3, "turns": 4, "turns_per_call": 4, "cuts": 1}
 
 def minutes(topic, turns=12):
     return "".join(f"{('Ann', 'Bo', 'Cy')[n % 3]}: Point {n} on {topic}.\n" for n in range(turns))
-
-
-def report(study, key, **filters):
-    return catalog.build(catalog.get_report(key), study, filters).sections
 
 
 def opened(study, link):
