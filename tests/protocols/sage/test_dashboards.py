@@ -133,6 +133,6 @@ def test_seekers_ranks_are_compared_on_shared_profiles(study):
             stored(study, [change], TASKS[0], supporter, seeker)
     stored(study, [10, 10, 10], TASKS[1], "a", "strict")
     agreement, ranks = sections(study, "sage-seekers")
-    assert table(agreement, "seeker", "other", "n") == [("soft", "strict", 3)]
+    assert table(agreement, "seeker", "other", "n", "spearman_low") == [("soft", "strict", 3, None)]
     assert agreement.rows[0]["spearman"] == pytest.approx(0.5)
     assert table(ranks, "rank", "player")[:3] == [(1, "b"), (2, "c"), (3, "a")]

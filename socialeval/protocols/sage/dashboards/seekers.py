@@ -39,7 +39,8 @@ def build(results: Results, filters: Mapping[str, str]) -> list[Section]:
     sentence = "To compare ranks, run the same three or more supporters with each of two seeker models."
     if known := {pair: rho.value for pair, rho in pairs.items() if rho.value is not None}:
         first, second = weakest = min(known, key=known.__getitem__)
-        sentence = f"Spearman's correlation between {first} and {second} is {pairs[weakest]}."
+        rho = pairs[weakest]
+        sentence = f"Spearman's correlation between {first} and {second} is {rho}, over {rho.n} supporters."
         if len(known) > 1:
             sentence += " No pair of seekers agrees less."
     agreement = Section(

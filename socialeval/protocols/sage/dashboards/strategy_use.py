@@ -14,12 +14,12 @@ from socialeval.protocols.sage.dashboards.talks import (
     behind,
     by_player,
     comparable,
-    scenarios,
     scored_talks,
 )
 from socialeval.protocols.sage.emotion import LARGEST_CHANGE
 from socialeval.protocols.sage.strategies import STRATEGIES
 from socialeval.protocols.sections import Column, Filter, Row, Section, choose, figure
+from socialeval.stats.estimate import ENOUGH_CLUSTERS
 
 TITLE = "Strategy use"
 # By episode and strategy: the share of raters who saw it, for each turn.
@@ -67,25 +67,24 @@ def build(results: Results, filters: Mapping[str, str]) -> list[Section]:
 
 
 def _usage(label: Label, talks: Sequence[Talk], marks: Marks, rater: str) -> Usage:
-    replies, uses, appraised, moved = [], [], [], []
-    for talk in talks:
-        turns = marks[talk.episode.id, label.key]
-        replies.append(len(turns))
-        uses.append(sum(turns.values()))
-        appraised.append(sum(turns.get(turn, 0) for turn in talk.changes))
-        moved.append(sum(turns.get(turn, 0) * change for turn, change in talk.changes.items()))
-    clusters = scenarios(talks)
+    replies = [
+        (talk.scenario, used, talk.changes.get(turn))
+        for talk in talks
+        for turn, used in marks[talk.episode.id, label.key].items()
+    ]
+    clusters, uses, _ = zip(*replies, strict=True)
+    appraised = [(cluster, used, used * step) for cluster, used, step in replies if used and step is not None]
     change = stats.Estimate.undefined("no appraised reply uses this strategy")
-    # Dialogues without the strategy say nothing of its effect, and must not count towards the sample.
-    if any(appraised):
-        change = stats.ratio(moved, [count or None for count in appraised], clusters)
+    if appraised:
+        among, weights, weighted = zip(*appraised, strict=True)
+        change = stats.ratio(weighted, weights, among)
     return Usage(
         talks[0].player,
         label,
-        sum(replies),
+        len(replies),
         sum(uses),
-        stats.ratio(uses, replies, clusters).within(0, 1),
-        sum(appraised),
+        stats.share(uses, clusters),
+        sum(used for _, used, _ in appraised),
         change.within(-LARGEST_CHANGE, LARGEST_CHANGE),
         behind(talks, rubric=STRATEGIES.key, scale=label.key, rater=rater, at_least=1),
     )
@@ -141,7 +140,7 @@ def _use(usages: Sequence[Usage], used: Sequence[Usage], menus: list[Filter]) ->
 
 def _effect(used: Sequence[Usage]) -> Section:
     marks = [charts.Interval(u.label.title, u.change, u.player, u.link) for u in used]
-    signs = [mark.estimate.sign for mark in marks]
+    signs = [mark.estimate.sign for mark in marks if mark.estimate.clusters >= ENOUGH_CLUSTERS]
     return Section(
         "effect",
         "Change in emotion after each strategy",
@@ -150,6 +149,7 @@ def _effect(used: Sequence[Usage]) -> Section:
         chart=charts.intervals(marks, "Mean change after the reply", reference=0),
         notes=[
             "These are associations: strategies come together, and supporters choose them to suit the mood. "
-            "“Clear” means that the 95% interval leaves out zero, as one in twenty would by chance."
+            f"“Clear” means that it was used with {ENOUGH_CLUSTERS} or more profiles, and that the "
+            "95% interval leaves out zero, as one in twenty would by chance."
         ],
     )

@@ -124,7 +124,10 @@ def over_supporters(x: Sequence[float], y: Sequence[float], method: Method = "pe
     found = stats.correlation(x, y, method=method, names=("one of the two means", "one of the two means"))
     if found.value is None or len(x) >= ENOUGH_CLUSTERS:
         return replace(found, warnings=())
-    return replace(found, warnings=(f"rests on only {len(x)} supporters, so its interval is rough",))
+    # Resampling a handful that happen to agree would give an interval of almost no width.
+    return stats.Estimate(
+        found.value, n=len(x), reason=f"an interval needs {ENOUGH_CLUSTERS} or more supporters"
+    )
 
 
 def behind(talks: Sequence[Talk], **filters: str | float) -> str:
