@@ -17,19 +17,19 @@ from socialeval.protocols.sage.dashboards.talks import leaderboard_scores
 from socialeval.protocols.sage.dialogue import SEEKER, SUPPORTER
 from socialeval.protocols.sage.drafter import DRAFTER
 from socialeval.protocols.sage.emotion import ROUNDS
-from socialeval.protocols.sage.profiles import MODES, PROFILES, Profile
+from socialeval.protocols.sage.profiles import PROFILES, Mode, Profile
 from socialeval.protocols.sage.replies import Appraisal, Response, Support
 from socialeval.protocols.sage.rubrics import EMOTION, EMPATHY, RELATIONSHIP
 from socialeval.protocols.sage.stand_in import stand_in_move
 from socialeval.protocols.sage.strategies import STRATEGIES
 from socialeval.protocols.sections import Section
 from socialeval.protocols.state import Event, State
-from socialeval.protocols.tasks import NoTasks, Options, Task
+from socialeval.protocols.tasks import Options, Task
 from socialeval.protocols.views import View
 
 
 class SageOptions(Options):
-    set: str = Field("", title="Set", description="support (the default) or chitchat.")
+    set: Mode = Field("support", title="Set", description="Emotional support, or everyday chitchat.")
 
 
 class Sage(PlayableProtocol):
@@ -56,10 +56,8 @@ class Sage(PlayableProtocol):
     prompts = prompting.PROMPTS
     options = SageOptions
 
-    def tasks(self, library: Library, options: Options) -> Iterator[Task]:
-        mode = options.set or "support"
-        if mode not in MODES:
-            raise NoTasks(f"SAGE has no set {mode!r}. Choose {' or '.join(MODES)}.")
+    def tasks(self, library: Library, options: SageOptions) -> Iterator[Task]:
+        mode = options.set
         # The released profiles are all for support, and importing them must not take chitchat away.
         profiles = _of_mode(library, mode) or _of_mode(self.bundled_library(), mode)
         for profile in _balanced(profiles, options.seed):

@@ -16,7 +16,6 @@ from socialeval.protocols.sage.replies import Appraisal, Response, Support
 from socialeval.protocols.sage.rubrics import EMOTION, EMPATHY, RELATIONSHIP
 from socialeval.protocols.sage.strategies import STRATEGIES
 from socialeval.protocols.sheets import slots
-from socialeval.protocols.tasks import NoTasks
 from socialeval.protocols.views import Viewer, view
 from tests.protocols.sage.dialogues import CHITCHAT, LIBRARY, TASKS, moves, played, replies
 
@@ -132,8 +131,6 @@ def test_a_set_falls_back_on_the_bundled_profiles():
     [task] = PROTOCOL.tasks(own, SageOptions())
     assert '"Language": "Welsh"' in prompt(*list(moves(task, replies([1])))[2])
     assert list(PROTOCOL.tasks(own, SageOptions(set="chitchat"))) == CHITCHAT
-    with pytest.raises(NoTasks, match="support or chitchat"):
-        list(PROTOCOL.tasks(own, SageOptions(set="hard")))
 
 
 def test_the_stand_in_rewards_questions_over_grunts():
