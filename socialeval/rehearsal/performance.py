@@ -12,7 +12,7 @@ from random import Random
 
 from django.urls import reverse
 
-from socialeval.models.crowd import Match, Recruitment
+from socialeval.models.crowd import Match, Recruitment, Worker
 from socialeval.models.studies import Study
 from socialeval.protocols.registry import playable_protocols
 from socialeval.ratings.rubrics import study_rubrics
@@ -92,7 +92,7 @@ class Rehearsal:
             worker.habit = worker.habit.replace("slow", "steady")
         self._send(workers, list(filter(None, made)))
         for recruitment in filter(None, made):
-            if unfinished := recruitment.workers.filter(outcome="").count():
+            if unfinished := recruitment.workers.exclude(outcome__in=Worker.PAID_IN_FULL).count():
                 self.faults.append(f"{unfinished} never finished “{recruitment.name}”.")
 
     def _send(self, workers: Sequence[SimulatedWorker], recruitments: Sequence[Recruitment]) -> None:

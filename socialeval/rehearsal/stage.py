@@ -51,6 +51,8 @@ def copy_study(original: Study | None) -> Study:
     for plan in plans or [default]:
         consent = plan.consents.latest().text if plan.pk else setup.PLAY_CONSENT
         plan.pk, plan.token, plan.model = None, Recruitment().token, STAND_IN
+        for name, seconds in _HURRIED.items():
+            setattr(plan, name, seconds)
         _open(copy, plan, consent)
     return copy
 
@@ -58,8 +60,6 @@ def copy_study(original: Study | None) -> Study:
 def _open(copy: Study, recruitment: Recruitment, consent: str) -> Recruitment:
     recruitment.study, recruitment.debrief = copy, recruitment.debrief or setup.DEBRIEF
     recruitment.episode_quota = recruitment.worker_quota = 100_000
-    for name, seconds in _HURRIED.items():
-        setattr(recruitment, name, seconds)
     recruitment.save()
     setup.set_consent(recruitment, consent)
     setup.launch(recruitment.id)
@@ -69,7 +69,7 @@ def _open(copy: Study, recruitment: Recruitment, consent: str) -> Recruitment:
 def recruit_annotators(copy: Study, wording: Rubric, annotators: int) -> Recruitment | None:
     """For a random sample of the episodes that fit the rubric, if any do."""
     per_turn = any("turn" in scale.per for scale in wording.scales)
-    size = min(fitting_episodes(copy, wording).count(), 6 if per_turn else 20)
+    size = min(fitting_episodes(copy, wording).count(), 3 if per_turn else 16)
     if not size:
         return None
     round = create_round(

@@ -50,6 +50,7 @@ def start(request: Request, study: Study) -> HttpResponse:
         return redirect("room", episode.id) if seated else redirect("episode", study.slug, episode.id)
     context |= {
         "task": task,
+        "missing": asked.get("scenario") not in (None, task.scenario),
         "form": form,
         "scenarios": sorted(
             (own[0].setup.title, key) for key, own in (tasks | {task.scenario: [task]}).items()
