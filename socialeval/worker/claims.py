@@ -9,6 +9,7 @@ from django.utils import timezone
 from socialeval.models.runs import Run
 from socialeval.runs.control import pause
 from socialeval.runs.progress import dollars
+from socialeval.worker.drafting import DraftJob
 from socialeval.worker.jobs import Bench, Job
 from socialeval.worker.judging import JudgeJob
 from socialeval.worker.ledger import brief_transaction, lease_end
@@ -16,7 +17,7 @@ from socialeval.worker.planning import PlanJob
 from socialeval.worker.playing import PlayJob
 
 # In the order in which one leads to the next.
-KINDS: tuple[type[Job[Any]], ...] = (PlanJob, PlayJob, JudgeJob)
+KINDS: tuple[type[Job[Any]], ...] = (PlanJob, PlayJob, JudgeJob, DraftJob)
 # Sheets go before further episodes, so that each is judged as it ends.
 _BY_URGENCY = sorted(KINDS, key=lambda kind: kind is PlayJob)
 # Batch jobs outside any run, such as drafts and the judging of live episodes, in one runner at once.

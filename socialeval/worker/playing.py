@@ -1,6 +1,6 @@
 """Making the moves of an episode's models and stand-ins."""
 
-from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from django.db.models import QuerySet
@@ -19,22 +19,16 @@ from socialeval.worker.jobs import RELEASED, Bench, Job
 
 
 async def ask_for_move(
-    job: Job[Any],
-    player: str,
-    protocol: PlayableProtocol,
-    state: State,
-    cue: Cue,
-    accept: Callable[[Reply], object],
-) -> None:
-    """Hands the player's reply to `accept`, which raises InvalidMove to have a model asked again."""
+    job: Job[Any], player: str, protocol: PlayableProtocol, state: State, cue: Cue
+) -> Reply:
+    """A reply that the rules allow. A model is told of a refusal and asked again."""
     seen = view(state, Viewer.player(cue.seat))
     if player == STAND_IN:
-        accept(protocol.stand_in(seen, cue))
-    else:
-        messages = protocol.messages(seen, cue)
-        await job.ask(
-            player, cue.kind, messages, cue.reply, temperature=cue.temperature, accept=accept, seat=cue.seat
-        )
+        return protocol.stand_in(seen, cue)
+    messages, allowed = protocol.messages(seen, cue), partial(protocol.apply, state, cue)
+    return await job.ask(
+        player, cue.kind, messages, cue.reply, temperature=cue.temperature, accept=allowed, seat=cue.seat
+    )
 
 
 class PlayJob(Job[Episode]):
@@ -65,16 +59,12 @@ class PlayJob(Job[Episode]):
         return load_table(self.row)
 
     async def _move(self, table: Table, cue: Cue) -> Table:
-        made = []
-
-        def accept(reply: Reply) -> None:
-            made.append(make_move(table, reply, lease=self.bench.lease))
-
         seat = table.seats[cue.seat]
         player = STAND_IN if seat.kind == Seat.Kind.STAND_IN else seat.player
-        await ask_for_move(self, player, table.protocol, table.state, cue, accept)
-        await self.write(move=made[0])
-        return made[0].after
+        reply = await ask_for_move(self, player, table.protocol, table.state, cue)
+        move = make_move(table, reply, lease=self.bench.lease)
+        await self.write(move=move)
+        return move.after
 
     async def setback(self, reason: str, tries: int) -> None:
         await self.write(then=self._announce, error=reason, attempts=tries)

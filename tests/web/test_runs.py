@@ -80,7 +80,7 @@ def test_an_administrator_connects_a_model_and_steers_a_run(browse, study, endpo
 def test_each_protocols_form_starts_a_run_with_its_defaults(study, researcher, client_of, models, protocol):
     client, url = client_of(researcher), reverse("new-run", args=[study.slug, protocol])
     form = client.get(url).context["form"]
-    data = {field.name: field.value() for field in form if field.value() is not None}
+    data = {field.html_name: field.value() for field in [*form, *form.options] if field.value() is not None}
     Connection.objects.create(name="j")
     data |= {"others": "a", "judges": ["j"], "limit": 2}
     assert client.post(url, data).context["estimate"].episodes == 2

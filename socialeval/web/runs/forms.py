@@ -3,6 +3,7 @@ from typing import Any
 from django import forms
 from django.db import transaction
 
+from socialeval.library.content import load_library
 from socialeval.models.connections import Connection
 from socialeval.models.episodes import STAND_IN
 from socialeval.models.runs import DEFAULT_CONCURRENCY, MOST_CONCURRENCY, MOST_EPISODES, Run
@@ -11,7 +12,9 @@ from socialeval.protocols.interface import PlayableProtocol
 from socialeval.ratings.rubrics import fits, study_rubrics, usual_rubrics
 from socialeval.runs.connections import default_url
 from socialeval.runs.control import check_run
-from socialeval.runs.options import BadOption, OptionField, option_fields, read_options
+from socialeval.web.options import OptionsForm
+
+MOST_TICKS = 50
 
 
 class BudgetForm(forms.Form):
@@ -63,30 +66,38 @@ class RunForm(BudgetForm):
         self.fields["rubrics"] = _ticks("Rubrics for the judges", choices=rubrics)
         self._usual = [rubric.key for rubric in usual_rubrics(study, protocol.name)]
         self.fields["rubrics"].initial = self._usual
-        self._options = {f"option_{option.key}": option for option in option_fields(protocol)}
-        self.fields.update({name: _option_field(option) for name, option in self._options.items()})
+        self.options = OptionsForm(protocol, data)
+        if "scenarios" in self.options.fields:
+            self._offer_scenarios()
+
+    def _offer_scenarios(self) -> None:
+        """So that nobody has to know their ids."""
+        scenarios = load_library(self.study, self.protocol).of(self.protocol.kinds[0].item)
+        if len(scenarios) <= MOST_TICKS:
+            choices = [(key, item.heading) for key, item in scenarios.items()]
+            label = str(self.options.fields["scenarios"].label)
+            self.options.fields["scenarios"] = _ticks(label, "None chosen means all.", choices)
 
     @property
     def groups(self) -> dict[str, list[forms.BoundField]]:
-        judging = ["judges", "rubrics"] if Connection.objects.exists() else []
-        names = {
-            "Players": ["tested", "others", "partners"],
-            "Judging": judging,
-            "Tasks": list(self._options),
-            "Size and budget": ["limit", "repeats", "cap", "concurrency"],
+        def own(*names: str) -> list[forms.BoundField]:
+            return [self[name] for name in names if name in self.fields]
+
+        return {
+            "Players": own("tested", "others", "partners"),
+            **({"Judging": own("judges", "rubrics")} if Connection.objects.exists() else {}),
+            "Tasks": list(self.options),
+            "Size and budget": own("limit", "repeats", "cap", "concurrency"),
         }
-        return {title: [self[n] for n in own if n in self.fields] for title, own in names.items() if own}
 
     def wanted(self) -> Run | None:
         """The unsaved run, or None if the form has errors to show."""
-        if not self.is_valid():
+        if not (self.is_valid() and self.options.is_valid()):
             return None
         try:
             with transaction.atomic():  # A mistake leaves no new connection behind.
                 run = self._run(self.cleaned_data)
                 check_run(run)
-        except BadOption as error:
-            self.add_error(f"option_{error.key}" if error.key else None, error.problem)
         except ValueError as error:
             self.add_error(None, str(error))
         else:
@@ -99,35 +110,14 @@ class RunForm(BudgetForm):
             raise ValueError("Choose a model under test.")
         if given["judges"] and not given["rubrics"]:
             raise ValueError("Choose a rubric for the judges to fill.")
-        options = {option.key: given[name] for name, option in self._options.items()}
         own_rubrics = given["judges"] and set(given["rubrics"]) != set(self._usual)
         return Run(
             study=self.study,
             protocol=self.protocol.name,
             tested=list(dict.fromkeys([*given["tested"], *others])),
             rubrics=given["rubrics"] if own_rubrics else [],
-            options=read_options(self.protocol, options).model_dump(mode="json"),
+            options=self.options.chosen.model_dump(mode="json"),
             **{
                 name: given[name] for name in ("partners", "judges", "limit", "repeats", "cap", "concurrency")
             },
         )
-
-
-def _option_field(option: OptionField) -> forms.Field:
-    shared: dict[str, Any] = {
-        "label": option.title,
-        "help_text": option.description,
-        "initial": option.default,
-    }
-    choices = [(choice, choice) for choice in option.choices]
-    if choices and option.kind == "array":
-        return forms.MultipleChoiceField(
-            choices=choices, required=False, widget=forms.CheckboxSelectMultiple, **shared
-        )
-    if choices:
-        return forms.ChoiceField(choices=choices, **shared)
-    if option.kind == "boolean":
-        return forms.BooleanField(required=False, **shared)
-    if option.kind in ("integer", "number"):
-        return (forms.IntegerField if option.kind == "integer" else forms.FloatField)(**shared)
-    return forms.CharField(required=False, **{**shared, "initial": option.default_text})
