@@ -7,7 +7,7 @@ from typing import NamedTuple
 from socialeval import stats
 from socialeval.protocols import charts
 from socialeval.protocols.cocoeval.labels import Labelling, labelling, rater_title, raters
-from socialeval.protocols.cocoeval.rates import RATE, Count, finding, rate, rate_difference, verdict
+from socialeval.protocols.cocoeval.rates import Count, finding, rate, rate_chart, rate_difference, verdict
 from socialeval.protocols.cocoeval.rubrics import OVERALL
 from socialeval.protocols.cocoeval.rules import LIVE, SCRIPT
 from socialeval.protocols.results import EpisodeResult, Results, pooled
@@ -168,7 +168,7 @@ def _rates(simulations: list[Simulation], found: Labelling, menus: list[Filter],
         )
         chart = charts.intervals(marks, "Model minus people, per 100 turns", reference=0)
     else:
-        sentence, chart = f"{NO_REFERENCE} Import real ones to get a verdict.", charts.intervals(marks, RATE)
+        sentence, chart = f"{NO_REFERENCE} Import real ones to get a verdict.", rate_chart(marks)
     names = [Column("player", "Model"), Column("condition", "Mode"), Column("behaviour", "Behaviour")]
     notes = [
         f"Rates are turns with the behaviour per 100 turns, as labelled by {found.rater_title}. Where "

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from socialeval import stats
 from socialeval.protocols import charts
 from socialeval.protocols.cocoeval.labels import Labelling, labelling
-from socialeval.protocols.cocoeval.rates import RATE, finding, rate, rate_difference, verdict
+from socialeval.protocols.cocoeval.rates import finding, rate, rate_chart, rate_difference, verdict
 from socialeval.protocols.cocoeval.rules import LIVE
 from socialeval.protocols.registry import get_protocol
 from socialeval.protocols.results import EpisodeResult, Results
@@ -20,11 +20,13 @@ COLUMNS = [
     Column("player", "Player"),
     Column("behaviour", "Behaviour"),
     Column("rate", "Rate", 1),
+    Column("n", "Turns"),
+]
+AGAINST_PEOPLE = [
     Column("human_rate", "People", 1),
+    Column("human_n", "People's turns"),
     Column("difference", "Difference", 1),
     Column("verdict", "Verdict"),
-    Column("n", "Turns"),
-    Column("human_n", "People's turns"),
 ]
 
 
@@ -123,7 +125,8 @@ def _rates(
         *_unmatched(turns, models),
     ]
     table = [row for own in rows.values() for row in own]
-    return Section("rates", TITLE, sentence, COLUMNS, table, charts.intervals(marks, RATE), notes, menus)
+    columns = [*COLUMNS, *(AGAINST_PEOPLE if models and PEOPLE in players else [])]
+    return Section("rates", TITLE, sentence, columns, table, rate_chart(marks), notes, menus)
 
 
 def _unmatched(turns: list[Authored], models: list[str]) -> list[str]:

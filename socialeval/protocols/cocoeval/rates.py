@@ -1,12 +1,13 @@
 """Rates per 100 turns, and the verdict on a difference between two."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from math import sqrt
 
+from socialeval.protocols import charts
+from socialeval.protocols.sections import Chart
 from socialeval.stats import Estimate
 
-RATE = "Turns with the behaviour, per 100"
 VERDICTS = {-1: "under", 0: "not distinguishable", 1: "over"}
 _Z = 1.96
 _MOST_NAMED = 3
@@ -24,6 +25,11 @@ def rate_difference(difference: Estimate, first: Count, second: Count) -> Estima
     """Per 100 turns. The interval is at least Agresti and Caffo's for independent turns."""
     (a, of_a), (b, of_b) = _padded(first, 1), _padded(second, 1)
     return _widened(difference, a - b, of_a + of_b).scaled(100).within(-100, 100)
+
+
+def rate_chart(marks: Sequence[charts.Interval]) -> Chart | None:
+    highest = max((mark.estimate.high or mark.estimate.value or 0 for mark in marks), default=0)
+    return charts.intervals(marks, "Turns with the behaviour, per 100", domain=(0, max(highest, 1)))
 
 
 def _padded(count: Count, added: int) -> tuple[float, float]:

@@ -6,6 +6,7 @@ from pytest import approx
 from socialeval.protocols.cocoeval import against_real, players
 from socialeval.protocols.cocoeval.rubrics import BEHAVIOURS, LABELS, OVERALL
 from socialeval.protocols.results import EpisodeResult, RatingResult, SeatResult
+from socialeval.protocols.rubrics import Label
 from socialeval.protocols.state import Event, Seat, Setup, State
 
 PERSON = SeatResult("1", "Ann", "human", "person", False, None)
@@ -157,6 +158,15 @@ def test_a_turn_counts_for_whoever_wrote_it(protocol, seats, condition):
     figures = [row[key] for key in ("player", "n", "rate", "human_n", "human_rate", "difference", "verdict")]
     assert figures == ["gpt", 60, approx(10), 60, approx(60), approx(-50), "under"]
     assert dict(parse_qsl(urlsplit(row["human_rate_link"]).query))["player"] == "human"
+
+
+def test_a_researchers_own_wording_of_the_rubric_fills_the_dashboard():
+    study = Study()
+    scale = BEHAVIOURS.scales[0].model_copy(update={"labels": (Label(key="joke", title="Joke"),)})
+    study.rubrics = lambda: [BEHAVIOURS.model_copy(update={"key": "own", "scales": (scale,)})]
+    own, real = study.cut("m")
+    study.rated["own"] = [RatingResult(e, "j", "judge", 1, "joke", "", 1, "", e == own) for e in (own, real)]
+    assert {key: row["difference"] for key, row in study.rows().items()} == {"joke": 100}
 
 
 @pytest.mark.parametrize("module", [against_real, players])

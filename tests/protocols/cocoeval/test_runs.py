@@ -65,6 +65,7 @@ def test_each_model_is_paired_with_the_one_reference_and_its_cells_open_their_tu
         return None
 
     models.reply = reply
+    play(study, "cocoeval", "unjudged", options=SHORT)
     play(study, "cocoeval", "a", judges=["judge"], options=SHORT)
     play(study, "cocoeval", "b", judges=["judge"], limit=1, options={**SHORT, "mode": "guided"})
     assert study.episodes.filter(condition="real").count() == 2
