@@ -57,7 +57,7 @@ def finding(player: str, verdicts: Mapping[str, str | None]) -> str:
         [b.lower() for b, given in verdicts.items() if given == v] for v in VERDICTS.values()
     )
     if not under and not over:
-        return f"{player} can't be told from people on any of the {len(same)} behaviours." if same else ""
+        return f"The data so far show no clear gap between {player} and people." if same else ""
     gaps = [
         f"{word} on {', '.join(names) if len(names) <= _MOST_NAMED else f'{len(names)} behaviours'}"
         for word, names in (("under", under), ("over", over))
