@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache, lru_cache, partial
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import BaseModel, Field, create_model
+from pydantic import BaseModel, BeforeValidator, Field, create_model
 
-from socialeval.protocols.general_judge import rubric_text
+from socialeval.protocols.general_judge import not_a_truth_value, rubric_text
 from socialeval.protocols.judging import JudgeCall, JudgeMethod
 from socialeval.protocols.prompts import Message, briefing, quoted, transcript, user
 from socialeval.protocols.rubrics import Answer, Rubric, Scale, Slot
@@ -17,6 +17,7 @@ from socialeval.protocols.socrates.staging import PARTY
 from socialeval.protocols.views import View
 
 IMPASSE, AGREED = 1, 5
+Agreement = Annotated[int, Field(ge=IMPASSE, le=AGREED), BeforeValidator(not_a_truth_value)]
 
 SCALE = Scale(
     key="topic_agreement",
@@ -76,7 +77,7 @@ def _topic_trace(turns: tuple[int, ...]) -> type[BaseModel]:
         turn=(int, Field(json_schema_extra={"enum": [*turns]})),
         reason=(str, ...),
         stances=(list[PartyStance], ...),
-        agreement=(int, Field(ge=IMPASSE, le=AGREED, strict=True)),
+        agreement=(Agreement, ...),
     )
     return create_model("TopicTrace", moments=(list[moment], ...))
 
@@ -97,7 +98,7 @@ def _read_trace(scale: str, topic: str, turns: Sequence[int], view: View, reply:
 
 class TopicVerdict(BaseModel):
     reason: str
-    agreement: int = Field(ge=IMPASSE, le=AGREED, strict=True)
+    agreement: Agreement
 
 
 def _every_turn_calls(rubric: Rubric, view: View, instructions: str) -> list[JudgeCall]:

@@ -34,7 +34,7 @@ def test_the_localized_judge_reads_once_a_topic_and_leaves_other_turns_undiscuss
         (trace({0: 2}), "There is no turn 0"),
         (trace({3: 2}), "Turn 3 is the mediator's"),
         (trace({1: 6}), "less than or equal to 5"),
-        (trace({1: True}), "valid integer"),
+        (trace({1: True}), "a score is a number"),
         ({"moments": trace({1: 2})["moments"] + trace({1: 3})["moments"]}, "listed twice"),
     ],
 )
