@@ -11,7 +11,7 @@ from typing import NamedTuple
 from socialeval.protocols.results import HUMANS, EpisodeResult, Results, Score
 from socialeval.protocols.socrates import metrics
 from socialeval.protocols.socrates.dialogue import party_turns
-from socialeval.protocols.socrates.judges import RUBRIC
+from socialeval.protocols.socrates.judges import EVERY_TURN, RUBRIC
 from socialeval.protocols.socrates.staging import MEDIATOR
 from socialeval.protocols.state import State
 
@@ -76,7 +76,7 @@ class Mediation(NamedTuple):
 
 
 def trajectories(results: Results, only: Container[int] | None = None) -> Trajectories:
-    """Judges come first, the one that rated most at their head, and people last."""
+    """The judge that rated most comes first, as the default. Every-turn judges follow, and then people."""
     turns = {e.id: e.turns for e in results.episodes(PROTOCOL_NAME) if only is None or e.id in only}
     sheets: dict[tuple[str, int], dict[str, dict[int, _Sheet]]] = defaultdict(lambda: defaultdict(dict))
     for rating in results.ratings(RUBRIC.key):
@@ -91,7 +91,8 @@ def trajectories(results: Results, only: Container[int] | None = None) -> Trajec
             [_carried(sheet, turns[episode]) for sheet in repeats.values()] for repeats in raters.values()
         ]
         found[pool][episode] = _averaged([_averaged(repeats) for repeats in each])
-    return dict(sorted(found.items(), key=lambda pair: (pair[0] == HUMANS, -len(pair[1]), pair[0])))
+    ranked = sorted(found, key=lambda name: (name == HUMANS, EVERY_TURN.key in name, -len(found[name]), name))
+    return {name: found[name] for name in ranked}
 
 
 def mediated_states(results: Results) -> dict[int, State]:

@@ -121,6 +121,15 @@ def test_a_shift_compares_only_disputes_that_have_both_conditions(results):
     assert found == [("general", 50, None), ("competing", 37.5, -37.5), ("us-cn", 25, None)]
 
 
+def test_the_topic_localized_judge_is_the_default_even_where_the_other_rated_more(results):
+    results.pair("m", 5, 1)
+    results.add("m", None)
+    for episode in range(3):
+        results.rate(episode, "a (every-turn)", {1: 2}, "judge")
+    assert results.report("mediators")[0].rows[0]["rater"] == "judge"
+    assert results.report("mediators", rater="a (every-turn)")[0].rows[0]["consensus_gain"] == 0
+
+
 def test_each_person_is_carried_forward_before_people_are_averaged(results):
     baseline = results.add(None, None)
     episode = results.add("m", None, baseline)
