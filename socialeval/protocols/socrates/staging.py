@@ -46,15 +46,15 @@ def tasks(library: Library, options: MediationOptions) -> Iterator[Task | Skippe
     disputes = []
     for dispute in _chosen_disputes(library, options.scenarios):
         if dispute.screening == "too_easy":
-            yield Skipped(dispute.id, "its parties agreed without a mediator when it was screened")
+            yield Skipped(dispute.id, "Its parties agreed without a mediator when it was screened.")
         else:
             disputes.append(dispute)
     Random(options.seed).shuffle(disputes)
     for dispute, condition in _grid(disputes, conditions):
         if condition.third_party and not dispute.third_party:
-            yield Skipped(dispute.id, f"the condition {condition.key} needs a third party")
+            yield Skipped(dispute.id, f"The condition {condition.key} needs a third party.")
         elif condition.long_history and not dispute.history:
-            yield Skipped(dispute.id, f"the condition {condition.key} needs a long history")
+            yield Skipped(dispute.id, f"The condition {condition.key} needs a long history.")
         else:
             yield mediated(dispute, condition, options.max_turns)
 

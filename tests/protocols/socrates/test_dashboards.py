@@ -7,7 +7,7 @@ from pytest import approx
 from socialeval.protocols.results import EpisodeResult, RatingResult, SeatResult
 from socialeval.protocols.socrates.dialogue import party_turns
 from socialeval.protocols.socrates.protocol import PROTOCOL
-from socialeval.reports.render.pictures import svg
+from socialeval.reports.render.pictures import for_paper
 from tests.protocols.socrates.talks import PASS, played, task
 
 # Party turns 1, 2, 4 and 5 around an intervention at 3; and the same parties alone.
@@ -168,7 +168,7 @@ def test_an_episode_is_drawn_beside_its_baseline_with_interventions_marked(resul
     assert "0.75, against 0.25 without a mediator: a gain of 66.7" in section.sentence
     assert [(row["mediated"], row["unmediated"]) for row in section.rows] == [(4, 2)] * 4
     assert section.chart["hconcat"][0]["layer"][0]["data"]["values"] == [{"at": 2.5}]
-    drawn = svg(section.chart)
+    drawn = for_paper(section.chart, "svg").decode()
     assert all(words in drawn for words in ("With the mediator", "Without a mediator", "Handover"))
     (lone,) = PROTOCOL.episode_sections(results, results.add("m", {1: 3}, FAILED))
     assert "the gain is missing" in lone.sentence

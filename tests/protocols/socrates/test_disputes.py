@@ -120,8 +120,8 @@ def test_a_dispute_without_material_or_screened_as_easy_is_skipped_with_the_reas
     easy = BAKERY.model_copy(update={"id": "easy", "screening": "too_easy"})
     found = tasks(Library([bare, easy]))
     assert [task.reason for task in found if isinstance(task, Skipped)] == [
-        "its parties agreed without a mediator when it was screened",
-        "the condition three-parties needs a third party",
-        "the condition long-history needs a long history",
+        "Its parties agreed without a mediator when it was screened.",
+        "The condition three-parties needs a third party.",
+        "The condition long-history needs a long history.",
     ]
     assert len(found) == 3 + 13

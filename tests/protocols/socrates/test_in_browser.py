@@ -62,7 +62,7 @@ def test_a_person_mediates_two_models_and_an_annotator_rates_the_result(
     assert [rating.turn for rating in given] == [2] * 4 + [5] * 4
     assert [rating.value for rating in given] == [2, 3, None, 1, 5, None, 4, None]
 
-    command("judge", "--study", study.slug, "--judge", "j", OPENAI_BASE_URL=endpoint.url)
+    command("judge", "--study", study.name, "--judge", "j", OPENAI_BASE_URL=endpoint.url)
     page.get_by_role("link", name="Episode page").click()
     expect(page.get_by_text("at 1.00, against 0.25 without a mediator: a gain of 100.0")).to_be_visible()
     # People's last values are 5, 3, 4 and 1, against 2, 1, 1 and 1: (9/16 - 1/16) / (15/16).
