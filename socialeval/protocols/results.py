@@ -36,6 +36,8 @@ class EpisodeResult(NamedTuple):
     turns: int
     # The companion's id. If that episode failed or has not ended, the results don't hold it.
     companion: int | None
+    # Its id in files.
+    key: str = ""
 
 
 class RatingResult(NamedTuple):
@@ -62,6 +64,9 @@ class Results(Protocol):
 
         Excluded raters and adjudicated values are left out. "Not applicable" is None, not carried forward.
         """
+
+    def reasons(self, rubric: str) -> Mapping[RatingResult, str]:
+        """The rationale of each of `ratings` that has one."""
 
     def states(self, episodes: Iterable[int]) -> Mapping[int, State]: ...
 

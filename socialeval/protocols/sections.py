@@ -53,6 +53,8 @@ class Section:
     # Small print under the table: definitions and caveats.
     notes: Sequence[str] = ()
     filters: Sequence[Filter] = ()
+    # The label and link of a button, on pages only.
+    action: tuple[str, str] | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -99,6 +101,8 @@ def behind_link(**filters: str | float) -> str:
 
     Episodes are chosen by `protocol`, `player`, `partner`, `scenario`, `condition`, `ending` and
     `tag_NAME`. With `scale` it lists their ratings instead, with each turn's text and the reasons,
-    narrowed by `rubric`, `rater` and `at_least` or `at_most`.
+    narrowed by `rubric`, `rater`, `at_least`, `at_most`, the speaker's `role`, and `seats_tag`, a tag that
+    lists seats by commas. `paired=own` keeps episodes whose companion was rated too, and `paired=companion`
+    lists those companions.
     """
     return report_link("behind", **filters)

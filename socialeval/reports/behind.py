@@ -16,7 +16,7 @@ from socialeval.reports.wording import counted
 from socialeval.stats.arrays import Floats, Mask
 from socialeval.stats.labels import outcomes
 
-UNSPOKEN = ("page", "rubric", "scale", "snapshot", "tested", "paired")
+UNSPOKEN = ("page", "rubric", "scale", "snapshot", "tested", "paired", "seats_tag")
 
 
 def behind(dataset: Dataset, filters: Mapping[str, str]) -> list[Section]:
@@ -63,6 +63,8 @@ def _matches(episode: EpisodeResult, filters: Mapping[str, str]) -> bool:
 
 def _seated(episode: EpisodeResult, key: str, player: str, filters: Mapping[str, str]) -> bool:
     if filters.get("player", player) != player:
+        return False
+    if "seats_tag" in filters and key not in episode.tags.get(filters["seats_tag"], "").split(","):
         return False
     return "partner" not in filters or filters["partner"] == partner(episode, key)
 
@@ -154,4 +156,5 @@ def _sentence(n: int, noun: str, filters: Mapping[str, str]) -> str:
         for key, value in filters.items()
         if value and key not in UNSPOKEN
     ]
-    return f"{counted(n, noun)}{': ' if told else ''}{'; '.join(told)}."
+    lead = " from the companions of episodes with " if filters.get("paired") == "companion" else ": "
+    return f"{counted(n, noun)}{lead if told else ''}{'; '.join(told)}."

@@ -9,7 +9,7 @@ import numpy as np
 
 from socialeval.episodes.states import load_states
 from socialeval.models.episodes import Seat
-from socialeval.models.ratings import Rubric
+from socialeval.models.ratings import Rating, Rubric
 from socialeval.protocols import rubrics
 from socialeval.protocols.results import EpisodeResult, RatingResult, SeatResult
 from socialeval.protocols.sections import Filter, choose
@@ -48,6 +48,21 @@ class Dataset:
             rows = (self.rows(table, each.scale.key, each.ratings) for each in self._scales(rubric, True))
             self._ratings[rubric] = [row for scale in rows for row in scale]
         return self._ratings[rubric]
+
+    def reasons(
+        self, rubric: str, scale: str | None = None, episodes: Sequence[int] = ()
+    ) -> dict[RatingResult, str]:
+        """Keyed by value too, so that a snapshot's value never gets the reason for a later correction."""
+        if rubric not in self.stored_rubrics:
+            return {}
+        sheets = self.source.sheets_under(self.stored_rubrics[rubric])
+        ratings = Rating.objects.filter(
+            sheet__in=sheets.filter(episode_id__in=episodes) if episodes else sheets
+        )
+        ratings = (ratings.filter(scale=scale) if scale else ratings).exclude(rationale="")
+        who = ("sheet__episode_id", "sheet__rater__name", "sheet__rater__kind", "sheet__repeat")
+        rows = ratings.values_list(*who, "scale", "seat", "turn", "topic", "value", "rationale")
+        return {RatingResult._make(row[:-1]): row[-1] for row in rows}
 
     def states(self, episodes: Iterable[int]) -> Mapping[int, State]:
         ids = list(episodes)
@@ -133,6 +148,7 @@ class Dataset:
             "ending",
             "turns",
             "companion_id",
+            "key",
         )
         # Episodes first: one that ends between the two queries then has seats that are simply not used.
         rows = list(self.source.episodes().order_by("id").values_list(*columns))

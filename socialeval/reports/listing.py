@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from socialeval.models.ratings import Rating
 from socialeval.protocols.rubrics import Slot
 from socialeval.protocols.sections import Cell, Column, Filter, Section, choose, report_link
 from socialeval.protocols.state import State
@@ -44,24 +43,13 @@ def given_ratings(
 ) -> dict[tuple[int, Slot], list[Given]]:
     """By episode id and slot. The values are the dataset's, so a snapshot shows those that it froze."""
     source, table = dataset.scale_ratings(rubric, scale), dataset.table(rubric)
-    if source is None:
+    if source is None or not episodes:
         return {}
-    sheets = dataset.source.sheets_under(dataset.stored_rubrics[rubric]).filter(episode_id__in=episodes)
-    columns = (
-        "sheet__episode_id",
-        "seat",
-        "turn",
-        "topic",
-        "sheet__rater__name",
-        "sheet__repeat",
-        "rationale",
-    )
-    stored = Rating.objects.filter(sheet__in=sheets, scale=scale).exclude(rationale="")
-    reasons = {row[:-1]: row[-1] for row in stored.values_list(*columns)}
+    reasons = dataset.reasons(rubric, scale, episodes)
     given = defaultdict(list)
     wanted = source.ratings.where(np.isin(dataset.ids[source.ratings.episode], episodes))
     for r in dataset.rows(table, source.scale.key, wanted):
-        reason = reasons.get((r.episode, r.seat, r.turn, r.topic, r.rater, r.repeat), "")
+        reason = reasons.get(r, "")
         given[r.episode, Slot(scale, r.seat, r.turn, r.topic)].append(
             Given(r.rater, r.rater_kind, r.repeat, r.value, reason)
         )

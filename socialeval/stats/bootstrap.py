@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from socialeval.stats.arrays import TOLERANCE, Floats, Ints, Labels, factorize, sums_by
-from socialeval.stats.estimate import Estimate, size_warnings
+from socialeval.stats.estimate import ENOUGH_CLUSTERS, Estimate, size_warnings
 
 DRAWS = 1000
 SEED = 20231018
@@ -118,5 +118,8 @@ class Bootstrap:
         value = float(np.clip(replicates[0], -1, 1))
         if found.low is None or found.high is None:
             return replace(found, value=value)
+        if abs(value) > NEARLY_ONE and found.clusters < ENOUGH_CLUSTERS:
+            reason = "no interval: so few scenarios can line up perfectly by chance"
+            return replace(found, value=value, low=None, high=None, reason=reason)
         low, high = math.tanh(found.low), math.tanh(found.high)
         return replace(found, value=value, low=min(low, value), high=max(high, value))

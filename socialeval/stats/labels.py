@@ -4,9 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from socialeval.stats.arrays import TOLERANCE, Floats, Labels, Mask, Values, complete
+from socialeval.stats.arrays import TOLERANCE, Floats, Labels, Mask, Values, complete, factorize
 from socialeval.stats.estimate import Estimate
 from socialeval.stats.means import ratio, share
+from socialeval.stats.panel import Panel
+from socialeval.stats.reliability import alpha
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,8 @@ class Confusion:
     recall: Estimate
     f1: Estimate
     specificity: Estimate
+    # Between the judge and people's majority, as if they were two raters.
+    alpha: Estimate
 
 
 def outcomes(judge: Floats, people: Floats) -> dict[str, Mask]:
@@ -49,6 +53,11 @@ def confusion(judge: Values, people: Values, clusters: Labels | None = None) -> 
     f1 = Estimate.undefined("neither the judge nor people ever said yes")
     if (errors := judge_only | people_only).any() or both.any():
         f1 = ratio(2.0 * both[~split], (2.0 * both + errors)[~split], labels[~split]).within(0, 1)
+    decided = np.flatnonzero(~split)
+    answers = np.concatenate([(both | judge_only)[decided], (both | people_only)[decided]]).astype(float)
+    sides = Panel(
+        "nominal", factorize(labels)[0], np.tile(decided, 2), np.repeat([0, 1], len(decided)), answers
+    )
     return Confusion(
         both=int(both.sum()),
         judge_only=int(judge_only.sum()),
@@ -60,4 +69,5 @@ def confusion(judge: Values, people: Values, clusters: Labels | None = None) -> 
         recall=rate(both, both | people_only, "people never said yes"),
         f1=f1,
         specificity=rate(neither, neither | judge_only, "people never said no"),
+        alpha=alpha(sides),
     )

@@ -25,7 +25,7 @@ def alpha(panel: Panel) -> Estimate:
         return Estimate.undefined(NO_VARIATION, panel.rated_items, draws.clusters)
     replicates = _nominal(panel, draws) if panel.level == "nominal" else _metric(panel, draws)
     found = draws.estimate(replicates, NO_VARIATION, n=panel.rated_items).within(-1, 1)
-    return found.warned(*rarity_warnings(panel.mean[panel.raters_per_item > 0], "people's rating"))
+    return found.warned(*rarity_warnings(panel.mean[panel.raters_per_item > 0], "the rating"))
 
 
 def _nominal(panel: Panel, draws: Bootstrap) -> Floats:

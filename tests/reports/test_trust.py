@@ -99,3 +99,9 @@ def test_agreement_splits_by_who_played_and_plans_more_work(study):
     assert played["Played by a person"]["pearson"] == rows(study, "agreement", played="person")[0]["pearson"]
     wide, narrow = (rows(study, "plan", width=width)[0]["more"] for width in ("1.5", "0.1"))
     assert wide == 0 < narrow
+
+
+def test_a_list_can_keep_the_seats_that_a_tag_names(study):
+    rate(play(study, tags={"hard": "2"}), "judge", [1, 2], rationale="Curt.")
+    (row,) = rows(study, "behind", scale="warmth", rater="judge", seats_tag="hard")
+    assert (row["about"], row["judge"], row["judge_reasons"]) == ("Bob", 2, "Curt.")

@@ -52,6 +52,7 @@ def test_yes_no_labels_leave_even_splits_out():
     found = confusion([1, 1, 1, 0, 0, 0, 1, None], [1, 2 / 3, 0, 1, 0, 0, 0.5, 1])
     assert (found.both, found.judge_only, found.people_only, found.neither, found.split) == (2, 1, 1, 2, 1)
     assert [x.value for x in (found.precision, found.recall, found.f1)] == pytest.approx([2 / 3] * 3)
+    assert found.alpha.value == pytest.approx(1 - 11 * 4 / (2 * 6 * 6))
     silent = confusion([0, 0], [0, 0])
     assert (silent.precision.reason, silent.f1.value) == ("the judge never said yes", None)
 

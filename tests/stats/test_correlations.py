@@ -40,3 +40,9 @@ def test_an_undefined_correlation_says_why(method, x, y, reason):
 def test_a_correlation_that_rests_on_one_exception_warns():
     found = correlation([0] * 55 + [-4], [0] * 54 + [-1, -3], names=("the judge's score", "people's"))
     assert "rests on 1 item where the judge's score is not its usual value" in found.warnings
+
+
+def test_three_items_in_perfect_order_get_no_interval():
+    found = correlation([1, 2, 3], [2, 5, 9], method="spearman")
+    assert (found.value, found.low) == (pytest.approx(1), None)
+    assert "by chance" in found.reason

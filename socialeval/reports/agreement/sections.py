@@ -18,8 +18,7 @@ from socialeval.stats.trajectories import compare_trajectories
 Linker = Callable[[Comparison, str], str]
 SUBJECT = [Column("scale_title", "Scale"), Column("judge", "Judge")]
 COUNTS = {"both": "Both", "judge_only": "Judge only", "people_only": "People only", "neither": "Neither"}
-RATES = {"prevalence": "Prevalence", "precision": "Precision", "recall": "Recall", "f1": "F1"}
-RATES |= {"specificity": "Specificity"}
+RATES = {"precision": "Precision", "recall": "Recall", "f1": "F1", "specificity": "Specificity"}
 INTERVALS = "Brackets hold 95% intervals, from resampling whole scenarios."
 
 
@@ -65,14 +64,18 @@ def _uninformative(found: Comparison) -> str | None:
 
 def agreement_sections(found: Sequence[Comparison], epsilon: float, link: Linker) -> list[Section]:
     rows = [agreement_row(each) | {"n_link": link(each, "")} for each in found]
-    optional = [_labels(found, link), _turns(found)]
-    return [
-        Section("verdicts", "Verdicts", _headline(found), [*SUBJECT, Column("verdict", "Verdict")], rows),
+    verdicts = Section(
+        "verdicts", "Verdicts", _headline(found), [*SUBJECT, Column("verdict", "Verdict")], rows
+    )
+    labels = _labels(found, link)
+    scores = [
         _closeness(found, rows, link),
         _against_annotators(rows, epsilon),
         _among_people(rows),
-        *(section for section in optional if section.rows),
+        _turns(found),
     ]
+    others = [*labels, *scores] if all(each.items.is_label for each in found) else [*scores, *labels]
+    return [verdicts, *(section for section in others if section.rows)]
 
 
 def _headline(found: Sequence[Comparison]) -> str:
@@ -138,25 +141,36 @@ def _among_people(rows: Sequence[Row]) -> Section:
     )
 
 
-def _labels(found: Sequence[Comparison], link: Linker) -> Section:
+def _labels(found: Sequence[Comparison], link: Linker) -> list[Section]:
     rows = []
     for each in found:
-        if each.confusion:
+        if labels := each.confusion:
             row = subject(each.items, each.judge, n=each.n)
             for key in (*COUNTS, "split"):
-                row |= {key: getattr(each.confusion, key), f"{key}_link": link(each, key)}
-            for key in RATES:
-                row |= figure(key, getattr(each.confusion, key))
-            rows.append(row | figure("alpha", each.alpha))
-    titles = COUNTS | {"split": "Split"} | RATES | {"alpha": "People's alpha"}
-    return Section(
-        "labels",
-        "Yes/no labels",
-        "Who said yes, with people's majority taken as the truth.",
-        [*SUBJECT, *(Column(key, title) for key, title in titles.items())],
-        rows,
-        notes=["Split items, on which people or the judge's repeats divide evenly, enter no rate."],
-    )
+                row |= {key: getattr(labels, key), f"{key}_link": link(each, key)}
+            for key in (*RATES, "prevalence"):
+                row |= figure(key, getattr(labels, key), link(each, ""))
+            row |= figure("judge_alpha", labels.alpha, link(each, ""))
+            rows.append(row | figure("alpha", each.alpha, link(each, "")))
+    counts = COUNTS | {"split": "Split", "prevalence": "Prevalence"}
+    rates = RATES | {"judge_alpha": "Alpha with people", "alpha": "Alpha among people"}
+    return [
+        Section(
+            "labels",
+            "Yes/no labels",
+            "How well the judge finds each label, with people's majority taken as the truth.",
+            [*SUBJECT, *(Column(key, title) for key, title in rates.items())],
+            rows,
+        ),
+        Section(
+            "label-counts",
+            "Who said yes",
+            "The counts behind those rates.",
+            [*SUBJECT, *(Column(key, title) for key, title in counts.items())],
+            rows,
+            notes=["Split items, on which people or the judge's repeats divide evenly, enter no rate."],
+        ),
+    ]
 
 
 def _turns(found: Sequence[Comparison]) -> Section:

@@ -30,7 +30,7 @@ def agreement(dataset: Dataset, filters: Mapping[str, str]) -> list[Section]:
     found = [each for items in selection.scales for each in compare(items, epsilon)]
     if not found:
         return [Section("agreement", "Does the judge track people?", NOTHING_TO_COMPARE)]
-    verdicts, main, *others = agreement_sections(
+    verdicts, *others = agreement_sections(
         found, epsilon, lambda each, outcome: selection.link(each.items, each.judge, outcome)
     )
     verdicts = replace(
@@ -38,9 +38,10 @@ def agreement(dataset: Dataset, filters: Mapping[str, str]) -> list[Section]:
         sentence=" ".join([verdicts.sentence, *selection.notes]),
         filters=[*selection.menus, annotators],
     )
-    plottable = [pair for pair in selection.pairs() if not pair[0].is_unordered]
+    plottable = [pair for pair in selection.pairs() if pair[0].scale.level != "nominal"]
     scatter = [_scatter(dataset, selection, *plottable[0])] if plottable else []
-    return [verdicts, replace(main, notes=[*selection.notes, *main.notes]), *scatter, *others]
+    first, *others = (replace(section, notes=[*selection.notes, *section.notes]) for section in others)
+    return [verdicts, first, *scatter, *others]
 
 
 def _scatter(dataset: Dataset, selection: Selection, items: Items, judge: str) -> Section:

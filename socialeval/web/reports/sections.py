@@ -26,6 +26,7 @@ class _Shown:
     table: Grid
     # Addresses by the name of the format.
     downloads: dict[str, str]
+    action: str
 
 
 def render_sections(
@@ -55,5 +56,6 @@ def render_sections(
         }
         # Safe, since it is serialised from a parsed tree in which the data are only ever text.
         chart = mark_safe(inline_svg(section.chart, complete) if section.chart else "")
-        shown.append(_Shown(section, chart, replace(table, rows=rows), downloads))
+        action = complete(section.action[1]) if section.action else ""
+        shown.append(_Shown(section, chart, replace(table, rows=rows), downloads, action))
     return render_to_string("reports/sections.html", {"sections": shown})
