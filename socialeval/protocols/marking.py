@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from socialeval.protocols.rubrics import Answer, Slot
+from socialeval.protocols.rubrics import Answer, Scale, Slot
 from socialeval.protocols.sheets import Question
 
 
@@ -23,7 +23,8 @@ def mark(
     A multi-label question is right only as a whole. Label by label, "none" throughout would pass any test.
     """
     sheets = [{answer.slot: answer for answer in answers} for answers in (given, reference)]
-    own, expected = (standing_values(asked, sheet.values()) for sheet in sheets)
+    scales = [question.scale for question in asked]
+    own, expected = (standing_values(scales, sheet.values()) for sheet in sheets)
     marks = []
     for question in asked:
         if all(slot in own and slot in expected for slot in question.slots):
@@ -35,15 +36,14 @@ def mark(
     return marks
 
 
-def standing_values(asked: Sequence[Question], answers: Iterable[Answer]) -> dict[Slot, float | None]:
-    """The answers' values, with "not applicable" carried forward on the scales that do so."""
+def standing_values(scales: Iterable[Scale], answers: Iterable[Answer]) -> dict[Slot, float | None]:
+    """One sheet's values, with "not applicable" carried forward on the scales that do so."""
+    starts = {scale.key: scale.carry_from for scale in scales if scale.carry_from is not None}
     values = {answer.slot: answer.value for answer in answers}
     last: dict[Slot, float] = {}
-    for question in asked:
-        slot, start = question.slots[0], question.scale.carry_from
-        if start is not None and slot in values:
-            series, value = slot._replace(turn=0), values[slot]
-            values[slot] = last[series] = last.get(series, start) if value is None else value
+    for slot in sorted((slot for slot in values if slot.scale in starts), key=lambda slot: slot.turn):
+        series, value = slot._replace(turn=0), values[slot]
+        values[slot] = last[series] = last.get(series, starts[slot.scale]) if value is None else value
     return values
 
 

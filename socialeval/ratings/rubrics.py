@@ -1,6 +1,7 @@
 """A study's stored rubrics."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from django.db import transaction
 from django.db.models import F, Max, QuerySet
@@ -14,10 +15,14 @@ from socialeval.protocols import rubrics
 from socialeval.protocols.registry import all_protocols, get_protocol
 
 
+def rubric_body(wording: rubrics.Rubric) -> dict[str, Any]:
+    # Without defaults, so that a field added later doesn't change the digest of every rubric.
+    return wording.model_dump(mode="json", exclude_defaults=True)
+
+
 def store_rubric(study_id: int, wording: rubrics.Rubric) -> Rubric:
     """The stored version with exactly this wording, which becomes the key's next version if it is new."""
-    # Without defaults, so that a field added later doesn't change the digest of every rubric.
-    body = wording.model_dump(mode="json", exclude_defaults=True)
+    body = rubric_body(wording)
 
     def next_version() -> int:
         versions = Rubric.objects.filter(study_id=study_id, key=wording.key)
@@ -35,10 +40,31 @@ def save_rubric(study: Study, wording: rubrics.Rubric) -> Rubric:
             "protocol", f"choose from {', '.join(all_protocols())}, or leave it empty"
         )
     unused_versions(study, wording.key).delete()
+    _give_wording(study, wording)
     rubric = store_rubric(study.id, wording)
     rubric.saved_at = timezone.now()
     rubric.save(update_fields=["saved_at"])
     return rubric
+
+
+def _give_wording(study: Study, wording: rubrics.Rubric) -> None:
+    """An inferred rubric takes on a wording that fits its ratings, so that new raters can be compared."""
+    body = rubric_body(wording)
+    last = study.rubrics.filter(key=wording.key).order_by("version").last()
+    if not last or not last.wording.inferred or study.rubrics.filter(digest=digest(body)).exists():
+        return
+    scales = {scale.key: scale for scale in wording.stored_scales}
+    if all(old.key in scales and _covers(scales[old.key], old) for old in last.wording.stored_scales):
+        study.rubrics.filter(id=last.id).update(body=body, digest=digest(body))
+
+
+def _covers(new: rubrics.Scale, old: rubrics.Scale) -> bool:
+    return (
+        set(new.per) == set(old.per)
+        and new.low <= old.low <= old.high <= new.high
+        and (new.kind == "numeric" or old.kind != "numeric")
+        and bool(new.not_applicable or not old.not_applicable)
+    )
 
 
 def unused_versions(study: Study, key: str) -> QuerySet[Rubric]:

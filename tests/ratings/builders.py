@@ -3,9 +3,11 @@
 from socialeval.episodes.states import event_rows
 from socialeval.models.accounts import User
 from socialeval.models.episodes import Episode, Event
+from socialeval.models.ratings import Sheet
 from socialeval.protocols import state as pure
 from socialeval.protocols.rubrics import parse_rubric
 from socialeval.ratings import desk
+from socialeval.ratings.assignment import next_sheet
 
 SEATS = (pure.Seat(key="a", name="Ada"), pure.Seat(key="b", name="Bo"))
 LABELS = [
@@ -56,3 +58,12 @@ def rate(sheet, *values):
     form = desk.load_form(sheet)
     entries = {field.name: [str(value)] for field, value in zip(form.step.fields, values, strict=True)}
     desk.submit(form, sheet.step, entries)
+
+
+def work(round, person, value=lambda sheet: 3):
+    """Rates all that the round gives the person, and returns the sheets."""
+    sheets = []
+    while isinstance(sheet := next_sheet(round, person), Sheet):
+        rate(sheet, value(sheet))
+        sheets.append(sheet)
+    return sheets

@@ -107,7 +107,7 @@ def _prompt(view: View, field: Field, entries: Entries, *, worded: bool) -> Prom
     ]
     options += [
         Option(str(point), value_text(scale, point), key, str(point) in given, scale.anchors.get(point, ""))
-        for point, key in _point_keys(scale).items()
+        for point, key in point_keys(scale).items()
     ]
     none = "None of these" if scale.labels else scale.not_applicable
     whom = about(view, field.question.target)
@@ -124,7 +124,7 @@ def _prompt(view: View, field: Field, entries: Entries, *, worded: bool) -> Prom
     )
 
 
-def _point_keys(scale: Scale) -> dict[int, str]:
+def point_keys(scale: Scale) -> dict[int, str]:
     """A digit for each point and "t" for ten. A minus goes first only where both signs occur."""
     if scale.kind == "yes_no":
         return {1: "y", 0: "n"}

@@ -19,6 +19,7 @@ def judges(request: Request, study: Study) -> HttpResponse:
     only = request.GET.get("episode", "")
     episode = get_object_or_404(episodes, id=only) if only.isdecimal() else None
     form = JudgingForm(request.POST or None, study, episode)
+    form.initial["rubric"] = request.GET.get("rubric")
     if form.is_valid():
         budget = {name: form.cleaned_data[name] for name in ("concurrency", "cap")}
         try:

@@ -32,7 +32,9 @@ def checks(request: Request, study: Study, round: int) -> HttpResponse:
         .annotate(given=Count("sheets", filter=Q(sheets__purpose__in=CHECKS)))
         .order_by("-purpose", "position")
     )
-    return render(request, "rounds/checks.html", {"round": chosen, "form": form, "items": items})
+    outcomes = chosen.qualifications.select_related("rater__participant__user").order_by("passed", "id")
+    context = {"round": chosen, "form": form, "items": items, "outcomes": outcomes}
+    return render(request, "rounds/checks.html", context)
 
 
 def _episodes(round: Round, form: ChecksForm) -> list[int]:
@@ -64,4 +66,12 @@ def remove(request: Request, study: Study, round: int, item: int) -> HttpRespons
         qualification.remove_check(_check(study, round, item))
     except ValueError as error:
         messages.error(request, str(error))
+    return redirect("round-checks", study.slug, round)
+
+
+@researcher
+@require_POST
+def admit(request: Request, study: Study, round: int, outcome: int) -> HttpResponse:
+    failed = get_object_or_404(round_in(study, round).qualifications, id=outcome)
+    qualification.admit(failed, study.participant(request.user))
     return redirect("round-checks", study.slug, round)

@@ -17,4 +17,5 @@ urlpatterns = [
     path(_ROUND + "qualification/", checks.checks, name="round-checks"),
     path(_ROUND + "qualification/<int:item>/rate/", checks.rate, name="rate-check"),
     path(_ROUND + "qualification/<int:item>/remove/", checks.remove, name="remove-check"),
+    path(_ROUND + "admit/<int:outcome>/", checks.admit, name="admit-annotator"),
 ]

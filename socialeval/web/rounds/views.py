@@ -75,7 +75,9 @@ def overview(request: Request, study: Study, round: int) -> HttpResponse:
         "page": page,
         "items": [(item, done.get(item.id, 0)) for item in page],
         "unfit": chosen.items.filter(unfit=True).count(),
-        "remarks": remarks.select_related("episode", "rater").order_by("flag_handled", "-id"),
+        "remarks": remarks.select_related("episode", "rater__participant__user").order_by(
+            "flag_handled", "-id"
+        ),
     }
     return render(request, "rounds/overview.html", context)
 

@@ -79,7 +79,8 @@ export class Autosave {
   // One at a time, so that an older save can't overtake a newer one.
   async save() {
     if (this.stopped) return;
-    if (this.saving) return this.saveIn(PAUSE_MS);
+    // The form is inert while it is being submitted, and a submission carries everything.
+    if (this.saving || this.form.inert) return this.saveIn(PAUSE_MS);
     const { edits, activeSeconds } = this;
     this.saving = true;
     const options = { method: "POST", body: this.body(), signal: AbortSignal.timeout(20_000) };

@@ -1,0 +1,67 @@
+"""Where annotators disagree most, and what the researcher decides there."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from socialeval.models.ratings import Rater, Rubric, Sheet
+from socialeval.models.rounds import Adjudication
+from socialeval.models.studies import Participant
+from socialeval.protocols.rubrics import Scale, Slot, check_value
+from socialeval.ratings.opinions import Point, by_point, filled
+
+
+@dataclass(frozen=True, slots=True)
+class Disagreement:
+    point: Point
+    scale: Scale
+    # By rater's id.
+    values: dict[int, float | None]
+    # From 0 to 1: the gap between the furthest two, as a share of the scale's range.
+    size: float
+    decision: Adjudication | None
+
+
+def raw_sheets(rubric: Rubric) -> QuerySet[Sheet]:
+    return Sheet.objects.countable().filter(rubric=rubric, rater__kind=Rater.Kind.HUMAN)
+
+
+def disagreements(rubric: Rubric, episode: int | None = None) -> list[Disagreement]:
+    """The largest first. What has been decided stays listed, even if an exclusion has ended the dispute."""
+    scales = {scale.key: scale for scale in rubric.wording.stored_scales}
+    sheets = raw_sheets(rubric).filter(episode=episode) if episode else raw_sheets(rubric)
+    decided = {
+        Point(row.episode_id, Slot(row.scale, row.seat, row.turn, row.topic)): row
+        for row in rubric.adjudications.all()
+    }
+    found = []
+    for point, values in by_point(list(filled(rubric, sheets))).items():
+        scale = scales[point.slot.scale]
+        if (size := _size(scale, values.values())) or point in decided:
+            found.append(Disagreement(point, scale, values, size, decided.get(point)))
+    return sorted(found, key=lambda each: (-each.size, each.point))
+
+
+def _size(scale: Scale, values: Collection[float | None]) -> float:
+    if len(set(values)) < 2:
+        return 0
+    numbers = [value for value in values if value is not None]
+    if scale.level == "nominal" or len(numbers) < len(values):
+        return 1
+    return (max(numbers) - min(numbers)) / (scale.high - scale.low)
+
+
+def adjudicate(
+    rubric: Rubric, disagreement: Disagreement, value: float | None, rationale: str, researcher: Participant
+) -> None:
+    check_value(disagreement.scale, value)
+    decision = {
+        "value": value,
+        "rationale": rationale,
+        "participant": researcher,
+        "decided_at": timezone.now(),
+    }
+    point = disagreement.point
+    rubric.adjudications.update_or_create(episode_id=point.episode, **point.slot._asdict(), defaults=decision)

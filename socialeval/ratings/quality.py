@@ -1,0 +1,121 @@
+"""How each annotator has worked, and leaving one out of the results."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from statistics import fmean, median
+from typing import NamedTuple
+
+from django.db import transaction
+
+from socialeval.models.ratings import Rater, Rubric, Sheet
+from socialeval.models.rounds import Exclusion, Round
+from socialeval.models.studies import Participant
+from socialeval.protocols.rubrics import Scale
+from socialeval.ratings.opinions import Filled, by_point, filled, human_sheets
+from socialeval.ratings.qualification import marks_of
+from socialeval.ratings.rounds import lock, settle
+from socialeval.stats.correlations import correlation
+from socialeval.stats.estimate import Estimate
+from socialeval.stats.means import paired_difference
+
+# A sheet with fewer answers than this is all one value too often by chance.
+FLAT_FROM = 3
+
+
+class Pair(NamedTuple):
+    """A person's value beside the mean of the other people who are not excluded."""
+
+    scale: str
+    scenario: str
+    own: float
+    others: float
+
+
+@dataclass(frozen=True, slots=True)
+class Quality:
+    rater: Rater
+    finished: int
+    skipped: int
+    active_minutes: float
+    median_seconds: float | None
+    gold_right: int
+    gold_asked: int
+    # Over all scales, in percent: the distance from the others as a share of the scale's range,
+    # and the sheets that have one value throughout.
+    distance: float | None
+    flat: float | None
+    # On one scale. `usual` is the percent of the person's answers that are their most frequent one.
+    correlation: Estimate
+    bias: Estimate
+    usual: float | None
+
+
+def quality(rubric: Rubric, scale: Scale) -> list[Quality]:
+    sheets = human_sheets(rubric).exclude(purpose=Sheet.Purpose.REFERENCE)
+    raters = list(Rater.objects.filter(id__in=sheets.values("rater_id")).select_related("participant__user"))
+    done = sheets.filter(status=Sheet.Status.DONE)
+    work = list(filled(rubric, done.filter(purpose__in=Sheet.WORK)))
+    scenarios = dict(done.values_list("episode_id", "episode__scenario"))
+    pairs = _pairs(work, scenarios, {rater.id for rater in raters if rater.excluded_because})
+    ranges = {each.key: each.high - each.low for each in rubric.wording.stored_scales}
+    rows = []
+    for rater in sorted(raters, key=lambda rater: rater.name):
+        own = [sheet for sheet in work if sheet.rater == rater.id]
+        times = list(sheets.filter(rater=rater).values_list("status", "active_seconds"))
+        timed = [seconds for status, seconds in times if status == Sheet.Status.DONE and seconds]
+        gold = done.filter(rater=rater, purpose=Sheet.Purpose.GOLD)
+        marks = [mark.correct for sheet in gold for mark in marks_of(sheet)]
+        distances = [abs(pair.own - pair.others) / ranges[pair.scale] for pair in pairs[rater.id]]
+        flat = [len(set(sheet.values.values())) == 1 for sheet in own if len(sheet.values) >= FLAT_FROM]
+        on_scale = [pair for pair in pairs[rater.id] if pair.scale == scale.key]
+        x, y, clusters = (
+            [getattr(pair, name) for pair in on_scale] for name in ("own", "others", "scenario")
+        )
+        answers = Counter(v for sheet in own for slot, v in sheet.values.items() if slot.scale == scale.key)
+        statuses = Counter(status for status, _ in times)
+        rows.append(
+            Quality(
+                rater=rater,
+                finished=statuses[Sheet.Status.DONE],
+                skipped=statuses[Sheet.Status.SKIPPED],
+                active_minutes=sum(seconds for _, seconds in times) / 60,
+                median_seconds=median(timed) if timed else None,
+                gold_right=sum(marks),
+                gold_asked=len(marks),
+                distance=100 * fmean(distances) if distances else None,
+                flat=100 * fmean(flat) if flat else None,
+                correlation=correlation(
+                    x, y, clusters, names=("this annotator's rating", "the others' mean")
+                ),
+                bias=paired_difference(x, y, clusters),
+                usual=100 * max(answers.values()) / answers.total() if answers else None,
+            )
+        )
+    return rows
+
+
+def _pairs(work: list[Filled], scenarios: dict[int, str], excluded: set[int]) -> dict[int, list[Pair]]:
+    pairs = defaultdict(list)
+    for point, given in by_point(work).items():
+        values = {rater: value for rater, value in given.items() if value is not None}
+        for rater, own in values.items():
+            if others := [v for other, v in values.items() if other != rater and other not in excluded]:
+                pairs[rater].append(Pair(point.slot.scale, scenarios[point.episode], own, fmean(others)))
+    return pairs
+
+
+@transaction.atomic
+def set_excluded(rater: Rater, excluded: bool, reason: str, researcher: Participant) -> None:
+    """Excluding frees the person's places. Bringing them back makes spares of their replacements."""
+    if excluded and not reason.strip():
+        raise ValueError("Give a reason for excluding an annotator. It goes on the record.")
+    rounds = Round.objects.filter(study_id=rater.study_id).order_by("id").values_list("id", flat=True)
+    locked = [lock(round) for round in rounds]
+    rater.refresh_from_db()
+    if excluded == bool(rater.excluded_because):
+        return
+    rater.excluded_because = reason.strip() if excluded else ""
+    rater.save(update_fields=["excluded_because"])
+    Exclusion.objects.create(rater=rater, excluded=excluded, reason=reason.strip(), participant=researcher)
+    for round in locked:
+        settle(round, rater.sheets.filter(item__round=round).values_list("item_id", flat=True))

@@ -1,0 +1,135 @@
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.http import Http404, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+
+from socialeval.episodes.states import load_state, load_states
+from socialeval.models.ratings import Rating, Rubric
+from socialeval.models.studies import Study
+from socialeval.protocols.forms import NONE, full_view
+from socialeval.protocols.rubrics import InvalidAnswer, Scale
+from socialeval.protocols.sheets import Target
+from socialeval.protocols.views import View
+from socialeval.ratings.adjudication import Disagreement, adjudicate, disagreements, raw_sheets
+from socialeval.web.access import Request, researcher
+from socialeval.web.annotate.layout import about, point_keys, value_text
+from socialeval.web.quality.annotators import rubric_choice
+
+
+class DecisionForm(forms.Form):
+    rationale = forms.CharField(label="Why", required=False, widget=forms.Textarea({"rows": 2}))
+
+    def __init__(self, data: Any, scale: Scale, initial: dict[str, Any]) -> None:
+        super().__init__(data, initial=initial)
+        choices = [(str(point), value_text(scale, point)) for point in point_keys(scale)]
+        if choices:
+            choices += [(NONE, scale.not_applicable)] if scale.not_applicable else []
+            self.fields["value"] = forms.ChoiceField(choices=choices, widget=forms.RadioSelect)
+        else:
+            empty = f"Empty means “{scale.not_applicable}”." if scale.not_applicable else ""
+            self.fields["value"] = forms.FloatField(
+                min_value=scale.low, max_value=scale.high, required=not empty, help_text=empty
+            )
+
+    @property
+    def number(self) -> float | None:
+        value = self.cleaned_data["value"]
+        return None if value in (None, NONE) else float(value)
+
+
+def _address(study: Study, rubric: Rubric, disagreement: Disagreement) -> str:
+    point = disagreement.point
+    query = {axis: str(value) for axis, value in point.slot._asdict().items() if value}
+    turn = f"turn-{point.slot.turn}" if point.slot.turn else ""
+    return reverse("adjudicate", args=[study.slug, rubric.id, point.episode], query=query, fragment=turn)
+
+
+def _subject(view: View, disagreement: Disagreement) -> str:
+    target = Target(*disagreement.point.slot[1:])
+    parts = [f"Turn {target.turn}" if target.turn else "", about(view, target), disagreement.scale.title]
+    return " · ".join(filter(None, parts))
+
+
+@researcher
+def queue(request: Request, study: Study) -> HttpResponse:
+    context = rubric_choice(request, study)
+    if rubric := context["rubric"]:
+        found, decided = disagreements(rubric), request.GET.get("show") == "decided"
+        shown = [each for each in found if bool(each.decision) == decided]
+        page = Paginator(shown, 25).get_page(request.GET.get("page"))
+        episodes = study.episodes.in_bulk({each.point.episode for each in page})
+        states = load_states(episodes.values())
+        rows = [
+            {
+                "address": _address(study, rubric, each),
+                "episode": episodes[each.point.episode],
+                "subject": _subject(full_view(rubric.wording, states[each.point.episode]), each),
+                "values": [value_text(each.scale, value) for value in each.values.values()],
+                "decision": value_text(each.scale, each.decision.value) if each.decision else "",
+            }
+            for each in page
+        ]
+        settled = sum(bool(each.decision) for each in found)
+        context |= {
+            "page": page,
+            "rows": rows,
+            "decided": decided,
+            "settled": settled,
+            "open": len(found) - settled,
+        }
+    return render(request, "quality/queue.html", context)
+
+
+@researcher
+def decide(request: Request, study: Study, rubric: int, episode: int) -> HttpResponse:
+    version, rated = (
+        get_object_or_404(study.rubrics, id=rubric),
+        get_object_or_404(study.episodes, id=episode),
+    )
+    here = (d for d in disagreements(version, rated.id) if _is_asked_for(request, d))
+    if (disagreement := next(here, None)) is None:
+        raise Http404
+    scale, slot, before = disagreement.scale, disagreement.point.slot, disagreement.decision
+    initial = {"rationale": before.rationale, "value": _posted_as(before.value)} if before else {}
+    form = DecisionForm(request.POST or None, scale, initial)
+    if form.is_valid():
+        try:
+            person = study.participant(request.user)
+            adjudicate(version, disagreement, form.number, form.cleaned_data["rationale"], person)
+            return _onwards(request, study, version)
+        except InvalidAnswer as error:
+            form.add_error("value", str(error))
+    ratings = Rating.objects.filter(sheet__in=raw_sheets(version).filter(episode=rated), **slot._asdict())
+    view = full_view(version.wording, load_state(rated))
+    context = {
+        "rubric": version,
+        "view": view,
+        "scale": scale,
+        "subject": _subject(view, disagreement),
+        "form": form,
+        "ratings": [
+            (rating, value_text(scale, disagreement.values[rating.sheet.rater_id]))
+            for rating in ratings.select_related("sheet__rater").order_by("value")
+        ],
+    }
+    return render(request, "quality/decide.html", context)
+
+
+def _is_asked_for(request: Request, disagreement: Disagreement) -> bool:
+    slot = disagreement.point.slot
+    return all(request.GET.get(axis, "") == str(value or "") for axis, value in slot._asdict().items())
+
+
+def _posted_as(value: float | None) -> str:
+    return NONE if value is None else f"{value:.12g}"
+
+
+def _onwards(request: Request, study: Study, rubric: Rubric) -> HttpResponse:
+    messages.success(request, "The decision is saved beside the annotators' own ratings.")
+    if following := next((each for each in disagreements(rubric) if not each.decision), None):
+        return redirect(_address(study, rubric, following))
+    return redirect(reverse("adjudication", args=[study.slug], query={"rubric": rubric.id}))

@@ -1,0 +1,1 @@
+"""Writing, previewing, importing and exporting rubrics."""

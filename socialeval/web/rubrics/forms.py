@@ -1,0 +1,208 @@
+"""The rubric editor. What it has no field for, it carries over from the rubric that it started from."""
+
+from collections.abc import Collection
+from typing import Any
+
+from django import forms
+from django.http import QueryDict
+
+from socialeval.formats.ratings import scale_key
+from socialeval.protocols.registry import all_protocols
+from socialeval.protocols.rubrics import InvalidRubric, Rubric, Scale, parse_rubric
+from socialeval.web.rubrics import lists
+
+KINDS = {"likert": "Likert", "numeric": "Number", "yes_no": "Yes or no", "multi_label": "Several labels"}
+AXES = {
+    "episode": "Each episode",
+    "seat": "Each seat",
+    "turn": "Each turn",
+    "seat turn": "Each turn, counted for its speaker",
+    "topic": "Each topic",
+    "topic turn": "Each turn and topic",
+    "seat topic": "Each seat and topic",
+    "seat topic turn": "Each turn and topic, counted for its speaker",
+}
+RATIONALES = {
+    "optional": "Optional",
+    "required": "Required",
+    "when_yes": "A judge must explain all but the lowest answer",
+    "none": "Not asked for",
+}
+
+
+class Text(forms.CharField):
+    def __init__(self, rows: int = 2, **options: Any) -> None:
+        super().__init__(
+            widget=forms.Textarea({"rows": rows, "dir": "auto"}), **{"required": False, **options}
+        )
+
+    def to_python(self, value: Any) -> str:
+        return (super().to_python(value) or "").replace("\r\n", "\n")
+
+
+class ScaleForm(forms.Form):
+    title = forms.CharField(max_length=200)
+    question = Text(required=True)
+    kind = forms.ChoiceField(choices=list(KINDS.items()))
+    per = forms.ChoiceField(label="Asked of", choices=list(AXES.items()))
+    low = forms.FloatField(label="Lowest", required=False, initial=1)
+    high = forms.FloatField(label="Highest", required=False, initial=5)
+    rationale = forms.ChoiceField(label="Reason", choices=list(RATIONALES.items()))
+    anchors = Text(help_text="One a line, such as “1: Not at all”.")
+    labels = Text(
+        5, help_text="One a line: “Title | definition”. Below it, “- an example”. “# Name” starts a group."
+    )
+    examples = Text(help_text="One a line.")
+    seats = forms.CharField(
+        label="Only these seats", required=False, help_text="Names or roles, with commas."
+    )
+    not_applicable = forms.CharField(
+        label="Words for “not applicable”", required=False, help_text="Empty means that it is not offered."
+    )
+    level = forms.ChoiceField(
+        label="Level of measurement",
+        required=False,
+        choices=[
+            ("", "The usual for its kind"),
+            *((n, n.title()) for n in ("nominal", "ordinal", "interval")),
+        ],
+    )
+    key = forms.CharField(required=False, help_text="Its name in reports and files. Empty follows the title.")
+    # The key of the scale that this one was when editing began.
+    was = forms.CharField(required=False, widget=forms.HiddenInput, strip=False)
+    remove = forms.BooleanField(label="Remove this scale", required=False)
+
+    @staticmethod
+    def initial_for(scale: Scale) -> dict[str, Any]:
+        return {
+            **scale.model_dump(),
+            "was": scale.key,
+            "per": " ".join(sorted(scale.per)) or "episode",
+            "low": f"{scale.low:.12g}",
+            "high": f"{scale.high:.12g}",
+            "anchors": lists.write_anchors(scale.anchors),
+            "labels": lists.write_labels(scale.labels),
+            "examples": lists.write_lines(scale.examples),
+            "seats": ", ".join(scale.seats),
+        }
+
+    def content(self, base: Rubric | None) -> dict[str, Any]:
+        given = dict(self.cleaned_data)
+        was = given.pop("was")
+        del given["remove"]
+        before = next((scale for scale in base.scales if scale.key == was), None) if base else None
+        kind, per = given["kind"], given["per"].replace("episode", "").split()
+        content = {
+            **(before.model_dump() if before else {}),
+            **given,
+            "key": given["key"] or scale_key(given["title"]),
+            "per": before.per if before and sorted(before.per) == per else per,
+            "level": given["level"] or {"likert": "ordinal", "numeric": "interval"}.get(kind, "nominal"),
+            "examples": lists.lines(given["examples"]),
+            "seats": lists.lines(given["seats"].replace(",", "\n")),
+            "anchors": {},
+            "labels": [],
+        }
+        if kind not in ("likert", "numeric"):
+            content |= {"low": 0, "high": 1}
+        if "turn" not in per:
+            content |= {"turns": "", "human_turns": "", "reveals": (), "carry_from": None}
+        if kind == "multi_label":
+            labels = _read(self, "labels", lists.read_labels, before.labels if before else ())
+            return content | {"labels": labels, "not_applicable": "", "carry_from": None}
+        return content | {"anchors": _read(self, "anchors", lists.read_anchors)}
+
+
+def _read(form: forms.Form, field: str, reader: Any, *before: Any) -> Any:
+    try:
+        return reader(form.cleaned_data[field], *before)
+    except forms.ValidationError as error:
+        form.add_error(field, error)
+
+
+def _protocols() -> list[tuple[str, str]]:
+    return [("", "Any protocol"), *((name, protocol.title) for name, protocol in all_protocols().items())]
+
+
+class RubricForm(forms.Form):
+    title = forms.CharField(max_length=200)
+    guidelines = Text(4, help_text="Annotators and judges both read this, and every word below.")
+    key = forms.CharField(
+        required=False, help_text="Its name in commands and files. Empty follows the title."
+    )
+    protocol = forms.ChoiceField(label="For episodes of", required=False, choices=_protocols)
+    turn_by_turn = forms.BooleanField(
+        label="Annotators lock each turn's answers before they see the next turn", required=False
+    )
+    judge_repeats = forms.IntegerField(label="Times that a judge rates each episode", initial=1)
+    totals = Text(help_text="Means of scales, one a line, such as “Overall = warmth, clarity”.")
+
+    def __init__(self, data: QueryDict | None, initial: dict[str, Any], *, fixed_key: bool) -> None:
+        super().__init__(data, initial=initial)
+        self.fields["key"].disabled = fixed_key
+
+
+MOST_SCALES = 500
+
+
+class Editor:
+    """`taken` holds the keys that a new rubric can't have. None means that `base` itself is edited."""
+
+    def __init__(self, data: QueryDict | None, base: Rubric | None, taken: Collection[str] | None) -> None:
+        self.base, self.taken = base, taken
+        initial = {**base.model_dump(), "totals": lists.write_totals(base.totals)} if base else {}
+        if base and taken is not None:
+            initial |= {"key": "", "title": f"{base.title} (copy)"}
+        self.form = RubricForm(data, initial, fixed_key=taken is None)
+        if data is None:
+            self._show([ScaleForm.initial_for(scale) for scale in base.scales] if base else [{}])
+            return
+        posted = [ScaleForm(data, prefix=f"scale{i}") for i in range(MOST_SCALES) if f"scale{i}-kind" in data]
+        self.scales = [form for form in posted if not form["remove"].value() and not _is_blank(form)]
+
+    def _show(self, scales: list[dict[str, Any]]) -> None:
+        self.scales = [ScaleForm(initial=scale, prefix=f"scale{i}") for i, scale in enumerate(scales)]
+
+    def add_scale(self) -> None:
+        """Shows what was typed, unchecked, and one more scale that is shaped like the last."""
+        typed = [{field.name: field.value() for field in form} for form in self.scales]
+        shape = ("kind", "per", "low", "high", "anchors", "rationale")
+        self._show([*typed, {name: typed[-1][name] for name in shape if typed}])
+        heading = {field.name: field.value() for field in self.form}
+        self.form = RubricForm(None, heading, fixed_key=self.taken is None)
+
+    def wording(self) -> Rubric | None:
+        """None if there are errors, which are then on the fields that they concern."""
+        kept = self.scales
+        if not kept:
+            self.form.add_error(None, "A rubric needs a scale, with a title and a question.")
+            self._show([{}])
+        if not kept or any(form.errors for form in (self.form, *kept)):
+            return None
+        given, base = self.form.cleaned_data, self.base
+        content = {
+            **(base.model_dump() if base else {}),
+            **given,
+            "key": given["key"] or scale_key(given["title"]),
+            "inferred": False,
+            "scales": [form.content(base) for form in kept],
+            "totals": _read(self.form, "totals", lists.read_totals, base.totals if base else ()),
+        }
+        if self.taken and content["key"] in self.taken:
+            self.form.add_error("key", f"There already is a rubric with the key “{content['key']}”.")
+        if any(form.errors for form in (self.form, *kept)):
+            return None
+        try:
+            return parse_rubric(content)
+        except InvalidRubric as error:
+            path = error.field.split(".")
+            form: forms.Form = self.form
+            if path[0] == "scales" and len(path) > 2:
+                path, form = path[2:], kept[int(path[1])]
+            known = path[0] in form.fields
+            form.add_error(path[0] if known else None, error.problem if known else str(error))
+            return None
+
+
+def _is_blank(form: forms.Form) -> bool:
+    return not (form["title"].value() or form["question"].value())
