@@ -1,7 +1,7 @@
 """The judge for any rubric. Its reply has a required field for each target, so that none can be skipped."""
 
 from collections.abc import Iterator, Sequence
-from functools import partial
+from functools import lru_cache, partial
 from itertools import groupby
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -51,8 +51,7 @@ def _scale_text(scale: Scale) -> str:
 
 
 def _calls(rubric: Rubric, view: View, instructions: str) -> list[JudgeCall]:
-    scales = {scale.key: _answer_type(scale) for scale in rubric.scales}
-    calls = []
+    wording, calls = rubric.model_dump_json(), []
     for fields in _batches(view, questions(rubric, view)):
         prompt = PROMPTS.fill(
             "sheet",
@@ -62,7 +61,8 @@ def _calls(rubric: Rubric, view: View, instructions: str) -> list[JudgeCall]:
             instructions=instructions,
             fields="\n".join(f"- {name}: {_about(view, asked[0].target)}" for name, asked in fields.items()),
         )
-        calls.append(JudgeCall([user(prompt)], _reply(fields, scales), partial(_read, rubric, fields)))
+        layout = tuple((name, tuple(q.scale.key for q in asked)) for name, asked in fields.items())
+        calls.append(JudgeCall([user(prompt)], _reply(wording, layout), partial(_read, rubric, fields)))
     return calls
 
 
@@ -126,11 +126,13 @@ def _answer_type(scale: Scale) -> Any:
     return create_model("Rating", __config__=_CLOSED, **fields)
 
 
-def _reply(fields: Fields, scales: dict[str, Any]) -> type[BaseModel]:
+@lru_cache(maxsize=256)
+def _reply(wording: str, layout: tuple[tuple[str, tuple[str, ...]], ...]) -> type[BaseModel]:
+    """Making a class costs more than the rest of a call. The rubric comes as JSON, which can be hashed."""
+    scales = {scale.key: _answer_type(scale) for scale in Rubric.model_validate_json(wording).scales}
     shapes: dict[tuple[str, ...], type[BaseModel]] = {}
     targets: dict[str, Any] = {}
-    for name, asked in fields.items():
-        keys = tuple(question.scale.key for question in asked)
+    for name, keys in layout:
         if keys not in shapes:
             # Aliases, since a scale's key need not be a name that pydantic allows.
             own: dict[str, Any] = {f"q{i}": (scales[key], Field(alias=key)) for i, key in enumerate(keys)}

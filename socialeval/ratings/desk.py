@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from datetime import timedelta
 
 from django.db import transaction
 from django.db.models import Count, Q, QuerySet, Sum
@@ -11,7 +12,7 @@ from socialeval.episodes.states import load_state
 from socialeval.models.ratings import Sheet
 from socialeval.models.rounds import Round
 from socialeval.models.studies import Participant
-from socialeval.protocols.forms import Entries, Field, Step, form_steps, locks, read_entries
+from socialeval.protocols.forms import Entries, Field, InvalidEntry, Step, form_steps, locks, read_entries
 from socialeval.protocols.sheets import LONGEST_RATIONALE
 from socialeval.protocols.state import State
 from socialeval.ratings.assignment import renew
@@ -21,6 +22,7 @@ from socialeval.ratings.sheets import finish_sheet
 
 # A pause up to this long counts as reading. An open page reports twice as often while it is in use.
 READING_SECONDS = 60
+JUST_NOW = timedelta(seconds=10)
 
 
 class Outdated(ValueError):
@@ -91,35 +93,35 @@ def save_draft(form: Form, step: int, entries: Entries, active_seconds: float = 
         raise Outdated
     names = set(form.step.entry_names)
     locked = {name: texts for name, texts in sheet.draft.items() if name not in names}
-    given = {
-        name: [_storable(text) for text in entries[name]] for name in names if any(entries.get(name, []))
-    }
+    given = {name: list(map(_storable, entries[name])) for name in names if any(entries.get(name, []))}
     sheet.draft = locked | given
     sheet.save(update_fields=["draft"])
-    _count_time(sheet, active_seconds)
-    if sheet.status in Sheet.UNFINISHED:
-        renew(round, sheet)
+    _attend(round, sheet, active_seconds)
 
 
 def submit(form: Form, step: int, entries: Entries, active_seconds: float = 0) -> None:
     """Locks the current step, and finishes the sheet if it was the last. Raises InvalidEntry or Outdated."""
-    sheet, wording = form.sheet, form.sheet.rubric.wording
-    # Saved first, so that a refused submission loses nothing.
-    save_draft(form, step, entries, active_seconds)
-    submitted = sheet.draft
-    last = form.step is form.steps[-1]
-    answers = read_entries(wording, [*form.locked, *form.step.fields], submitted)
     with transaction.atomic():
-        round = _hold(sheet)
-        if step != sheet.step or not is_editable(sheet):
-            raise Outdated
-        sheet.step, sheet.draft = step + 1, submitted
-        sheet.save(update_fields=["step", "draft"])
-        if last:
-            finish_sheet(sheet, answers)
-            settle(round, [sheet.item_id])
-            if sheet.purpose == Sheet.Purpose.TEST:
-                decide(round, sheet.rater)
+        save_draft(form, step, entries, active_seconds)
+        try:
+            return _lock_step(form)
+        except InvalidEntry as error:
+            refusal = error
+    # Only once the draft is committed, so that a refused submission loses nothing.
+    raise refusal
+
+
+def _lock_step(form: Form) -> None:
+    sheet, round = form.sheet, round_of(form.sheet)
+    answers = read_entries(sheet.rubric.wording, [*form.locked, *form.step.fields], sheet.draft)
+    last = form.step is form.steps[-1]
+    sheet.step += 1
+    sheet.save(update_fields=["step"])
+    if last:
+        finish_sheet(sheet, answers)
+        settle(round, [sheet.item_id])
+        if sheet.purpose == Sheet.Purpose.TEST:
+            decide(round, sheet.rater)
 
 
 def can_skip(sheet: Sheet) -> bool:
@@ -140,7 +142,7 @@ def skip(sheet: Sheet, reason: str) -> None:
     sheet.status, sheet.skip_reason = Sheet.Status.SKIPPED, _storable(reason.strip())
     sheet.leased_until = None
     sheet.save(update_fields=["status", "skip_reason", "leased_until"])
-    _count_time(sheet)
+    _attend(round, sheet)
     settle(round, [sheet.item_id])
 
 
@@ -150,29 +152,31 @@ def flag(sheet: Sheet, note: str) -> None:
     sheet.save(update_fields=["flag", "flag_handled"])
 
 
-@transaction.atomic
 def resume(sheet: Sheet) -> None:
-    """Notes that the sheet is on screen, which extends its lease."""
-    round = _hold(sheet)
-    _count_time(sheet)
-    if sheet.status in Sheet.UNFINISHED:
-        renew(round, sheet)
+    """Notes that the sheet is on screen, which extends its lease, unless it has only just been handed out."""
+    if sheet.seen_at is None or timezone.now() - sheet.seen_at > JUST_NOW:
+        with transaction.atomic():
+            _attend(_hold(sheet), sheet)
 
 
 def _hold(sheet: Sheet) -> Round:
-    round = lock(round_of(sheet).id)
+    """Takes the round's lock, and reads again whatever may have changed before it was ours."""
+    assert sheet.item
+    sheet.item.round = lock(sheet.item.round_id)
     changing = ["status", "purpose", "step", "draft", "seen_at", "active_seconds", "done_at"]
     sheet.refresh_from_db(fields=changing)
-    return round
+    return sheet.item.round
 
 
-def _count_time(sheet: Sheet, reported: float = 0) -> None:
-    """The page reports its own count, which covers work done offline. It can't exceed the time gone by."""
+def _attend(round: Round, sheet: Sheet, reported: float = 0) -> None:
+    """The page reports its own count of seconds, which covers work done offline. The clock caps it."""
     now = timezone.now()
     gone = (now - (sheet.seen_at or now)).total_seconds()
     sheet.active_seconds += min(gone, max(READING_SECONDS, reported))
     sheet.seen_at = now
     sheet.save(update_fields=["active_seconds", "seen_at"])
+    if sheet.status in Sheet.UNFINISHED:
+        renew(round, sheet)
 
 
 def _storable(text: str) -> str:

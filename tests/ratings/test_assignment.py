@@ -126,8 +126,8 @@ def test_a_sample_is_seeded_proportional_and_records_how_each_was_chosen(study):
         round = create_round(study, rubric(), selection="random", size=8, seed=seed)
         return dict(round.items.order_by("position").values_list("episode__key", "picked"))
 
-    sample = drawn(1)
-    assert list(sample.items()) == list(drawn(1).items())
+    sample = drawn(3)
+    assert list(sample.items()) == list(drawn(3).items())
     assert set(sample) != set(drawn(2))
     assert Counter((key.partition("-")[0], how) for key, how in sample.items()) == {
         ("big", "random"): 6,

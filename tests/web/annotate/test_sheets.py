@@ -6,7 +6,6 @@ from concurrent.futures import ThreadPoolExecutor
 from threading import Barrier
 
 import pytest
-from django.db import connection
 
 from socialeval.models.ratings import Rating, Sheet
 from socialeval.protocols.state import Event
@@ -14,6 +13,7 @@ from socialeval.ratings import qualification
 from socialeval.ratings.assignment import next_sheet, rater_for
 from socialeval.ratings.rounds import create_round
 from tests.ratings.builders import LABELS, add_annotator, add_episode, add_episodes, rate, rubric, work
+from tests.web.annotate.desk import Desk
 
 
 def open_next(client, round):
@@ -22,22 +22,21 @@ def open_next(client, round):
     return page.request["PATH_INFO"], page.text
 
 
-def test_thirty_annotators_at_once_give_each_episode_exactly_three_sheets(transactional_db, study, client_of):
+def test_thirty_annotators_at_once_give_each_episode_exactly_three_sheets(server, study, client_of):
     add_episodes(study, 30)
     round = create_round(study, rubric(), raters_per_episode=3)
-    clients = [client_of(add_annotator(study, f"annotator{n}").user) for n in range(30)]
-    together = Barrier(len(clients))
+    sessions = [client_of(add_annotator(study, f"annotator{n}").user).session for n in range(30)]
+    together = Barrier(len(sessions))
 
-    def annotate(client):
+    def annotate(session):
+        desk = Desk(server, session.session_key)
         together.wait()
-        try:
-            while "/sheets/" in (address := open_next(client, round)[0]):
-                assert client.post(address, {"step": 0, "q1": 4}).status_code == 302
-        finally:
-            connection.close()
+        desk.open(f"/s/{study.slug}/annotate/next/{round.id}/")
+        while desk.has_sheet:
+            desk.submit(q1=4)
 
-    with ThreadPoolExecutor(len(clients)) as pool:
-        list(pool.map(annotate, clients))
+    with ThreadPoolExecutor(len(sessions)) as pool:
+        list(pool.map(annotate, sessions))
     assert Counter(Counter(Sheet.objects.values_list("episode_id", flat=True)).values()) == {3: 30}
     assert Sheet.objects.countable().count() == Rating.objects.count() == 90
 
@@ -47,16 +46,15 @@ def test_the_page_gives_away_neither_player_nor_episode_nor_other_ratings_nor_go
 ):
     secrets = {"player": "secret-model", "condition": "secret-condition", "tags": {"real": "secret-tag"}}
     ordinary, gold = (add_episode(study, f"secret-id-{n}", **secrets) for n in range(2))
-    round = create_round(study, rubric(), raters_per_episode=2)
-    qualification.add_checks(round, "gold", [gold.id])
+    round = create_round(study, rubric(), raters_per_episode=3, selection="hand", keys=[ordinary.key])
     earlier = client_of(add_annotator(study, "earlier").user)
     earlier.post(open_next(earlier, round)[0], {"step": 0, "q1": 5, "q1-why": "secret-reason"})
-    item = round.items.get(episode=gold)
-    rate(qualification.reference_sheet(item, rater_for(study.participant(researcher))), 5)
-
     person = add_annotator(study, "later")
     client = client_of(person.user)
     address, text = open_next(client, round)
+    qualification.add_checks(round, "gold", [gold.id])
+    item = round.items.get(episode=gold)
+    rate(qualification.reference_sheet(item, rater_for(study.participant(researcher))), 5)
     assert "secret" not in text + address
     assert " checked" not in text
     assert earlier.get(address).status_code == earlier.post(address + "save/").status_code == 404

@@ -1,0 +1,1 @@
+"""A database engine: SQLite, with the writers of one process taking turns."""
