@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-from socialeval.protocols.sotopia.items import SEATS, Character, Scenario
+from socialeval.protocols.sotopia.items import SEATS, Character, Scenario, seats_named
+from socialeval.protocols.sotopia.official import HARD_SEATS
 from socialeval.protocols.state import EVERYONE, RATERS, Audience, Fact, Seat, Setup, seat_group
 
 SITUATION = "Situation"
 HIDDEN = "Hidden answer"
 GOAL = "Goal"
-SECRET = "Secret"
 HARD = "hard"
 
 CLOSE = ("friends", "partners", "family")
@@ -32,15 +32,20 @@ def setup_of(scenario: Scenario, cast: Sequence[Character]) -> Setup:
             Fact(label="Profile", text=character.profile, about=seat, audience=outward),
             Fact(label="Known for", text=character.public_info, about=seat, audience=outward),
             Fact(label="Personality and values", text=character.personality, about=seat, audience=inward),
-            Fact(label=SECRET, text=character.secret, about=seat, audience=private(seat)),
+            Fact(label="Secret", text=character.secret, about=seat, audience=private(seat)),
         ]
     tags = {"relationship": scenario.relationship, "incentives": scenario.incentives}
     return Setup(
         title=scenario.title,
         seats=tuple(Seat(key=seat, name=c.name, character=c.id) for seat, c in zip(SEATS, cast, strict=True)),
         facts=tuple(fact for fact in facts if fact.text),
-        tags={name: tag for name, tag in tags.items() if tag} | set_tags(HARD, scenario.hard_seats),
+        tags={name: tag for name, tag in tags.items() if tag}
+        | set_tags(HARD, seats_named(scenario.hard_seat)),
     )
+
+
+def official_tags(scenario: str) -> dict[str, str]:
+    return set_tags(HARD, seats_named(HARD_SEATS.get(scenario, "")))
 
 
 def set_tags(name: str, seats: Sequence[str]) -> dict[str, str]:

@@ -13,8 +13,14 @@ SEATS: tuple[SeatKey, SeatKey] = ("1", "2")
 # In order of closeness. The published files number them from 0.
 Closeness = Literal["strangers", "known by name", "acquaintances", "friends", "partners", "family"]
 Incentives = Literal["", "cooperative", "competitive", "mixed"]
+HardSeat = Literal["", "1", "2", "both"]
 Words = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 OLDEST = 120
+
+
+def seats_named(choice: str) -> tuple[SeatKey, ...]:
+    """The seats that "1", "2" or "both" stands for."""
+    return tuple(seat for seat in SEATS if choice in (seat, "both"))
 
 
 class Character(Item):
@@ -68,29 +74,26 @@ class Role(Frozen):
 
 
 class Scenario(Item):
-    title: Words = Field(title="Title", description="Players may see it, so it should give nothing away.")
+    title: Words = Field(title="Title", description="Players see it, so it should give nothing away.")
     context: Words = Field(title="Situation", description="Both seats see this.")
     hidden: str = Field("", title="Hidden answer", description="Only the raters see this.")
     relationship: Closeness = Field(title="Relationship", description="It sets what each knows of the other.")
     first: Role = Field(title="Seat 1, who moves first")
     second: Role = Field(title="Seat 2")
     incentives: Incentives = Field("", title="Incentives")
-    hard_seat: Literal["", "1", "2", "both"] = Field(
+    hard_seat: HardSeat = Field(
         "", title="Hard seat", description="Puts the scenario in the set “hard”, testing this seat."
     )
+    codename: str = Field("", title="Codename", description="A label that only researchers see.")
     source: str = Field("", title="Source", description="Who or what wrote it.")
 
     @property
     def heading(self) -> str:
-        return self.title
+        return f"{self.codename}: {self.title}" if self.codename else self.title
 
     @property
     def summary(self) -> str:
         return self.context
-
-    @property
-    def hard_seats(self) -> tuple[SeatKey, ...]:
-        return tuple(seat for seat in SEATS if self.hard_seat in (seat, "both"))
 
 
 class Pair(Item):

@@ -5,7 +5,19 @@ from socialeval.protocols.content import Library
 from socialeval.protocols.interface import PlayableProtocol
 from socialeval.protocols.moves import Cue, Ending, Outcome
 from socialeval.protocols.prompts import Message
-from socialeval.protocols.sotopia import players, restoring, rules, sampling
+from socialeval.protocols.sotopia import (
+    drafters,
+    episode_export,
+    episode_reader,
+    hard_set,
+    hard_table,
+    official,
+    players,
+    profiles,
+    restoring,
+    rules,
+    sampling,
+)
 from socialeval.protocols.sotopia.items import KINDS
 from socialeval.protocols.sotopia.rubric import RUBRIC
 from socialeval.protocols.state import State
@@ -28,6 +40,11 @@ class Sotopia(PlayableProtocol):
     kinds = KINDS
     rubrics = (RUBRIC,)
     judged = (RUBRIC.key,)
+    readers = (*profiles.READERS, episode_reader.READER)
+    downloads = (official.DOWNLOAD,)
+    exports = (episode_export.EXPORT,)
+    drafters = drafters.DRAFTERS
+    dashboards = (hard_table.DASHBOARD, hard_set.DASHBOARD)
     prompts = players.PROMPTS
     options = sampling.SotopiaOptions
 

@@ -2,14 +2,14 @@
 
 from socialeval.formats.episodes import EpisodeRecord
 from socialeval.protocols.content import Library
-from socialeval.protocols.sotopia.briefing import setup_of
+from socialeval.protocols.sotopia.briefing import official_tags, setup_of
 from socialeval.protocols.sotopia.items import SEATS, Character, Scenario
 from socialeval.protocols.sotopia.rules import ACTIONS, event_of
 from socialeval.protocols.state import RATERS, Fact, Seat, Setup, State
 
 UNBRIEFED = Fact(
     label="Missing briefing",
-    text="The scenario was not in the library when this episode was imported, so the goals are unknown.",
+    text="The scenario is not in the library, so the goals and secrets are unknown.",
     audience=(RATERS,),
 )
 
@@ -29,7 +29,12 @@ def _setup(record: EpisodeRecord, library: Library) -> Setup:
     scenario = library.of(Scenario).get(record.scenario)
     if scenario is None:
         seats = tuple(Seat(key=seat.key, name=seat.name, character=seat.character) for seat in record.seats)
-        return Setup(title=record.scenario or record.id, seats=seats, facts=(UNBRIEFED,))
+        return Setup(
+            title=record.scenario or record.id,
+            seats=seats,
+            facts=(UNBRIEFED,),
+            tags=official_tags(record.scenario),
+        )
     ordered = sorted(record.seats, key=lambda seat: seat.key)
     if tuple(seat.key for seat in ordered) != SEATS:
         raise ValueError('its seats need the keys "1" and "2", which say whose goal is whose')

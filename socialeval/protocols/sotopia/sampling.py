@@ -18,6 +18,7 @@ from socialeval.protocols.sotopia.items import (
     Scenario,
     SeatKey,
     SeatSet,
+    seats_named,
 )
 from socialeval.protocols.sotopia.rules import TURNS
 from socialeval.protocols.tasks import NoTasks, Options, Skipped, Task
@@ -69,7 +70,7 @@ def seats_in(library: Library, name: str) -> dict[str, tuple[SeatKey, ...]]:
         named = {(entry.scenario, entry.seat) for entry in stored.seats}
         return {key: tuple(seat for seat in SEATS if (key, seat) in named) for key, _ in named}
     if name == HARD:
-        return {key: s.hard_seats for key, s in library.of(Scenario).items() if s.hard_seats}
+        return {key: seats_named(s.hard_seat) for key, s in library.of(Scenario).items() if s.hard_seat}
     names = ", ".join(dict.fromkeys([ALL, HARD, *library.of(SeatSet)]))
     raise NoTasks(f"There is no set {name!r}. Choose from {names}.")
 
@@ -81,7 +82,7 @@ def _tasks_of(
     start: int,
     options: SotopiaOptions,
 ) -> Iterator[Task]:
-    seats = set_seats or tuple(seat for seat in SEATS if options.seats in (seat, "both", "alternate"))
+    seats = set_seats or seats_named(options.seats) or SEATS
     laps = 1 if options.seats == "alternate" and not set_seats else len(seats)
     for lap in range(laps):
         for position, cast in enumerate(casts, start + lap):

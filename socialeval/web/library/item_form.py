@@ -1,7 +1,7 @@
 """The editor of any item: a control for each value, and buttons that add to and remove from lists."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from django import forms
 from django.utils.text import slugify
@@ -40,6 +40,12 @@ class Part:
         return len(self.parts) > self.shape.fewest
 
 
+class Problem(NamedTuple):
+    anchor: str
+    title: str
+    message: str
+
+
 class ItemForm(forms.Form):
     """Django draws the controls; the item's own class decides what is valid."""
 
@@ -49,7 +55,7 @@ class ItemForm(forms.Form):
         self._shelf, self._key = shelf, key
         self._shape = shape_of(shelf.kind.item, shelf.names)
         self._values = self._shape.posted(posted, ROOT) if posted else self._shape.filled(body)
-        self._add, self._remove = posted.get("add", ""), posted.get("remove", "")
+        self._add, self._remove = posted.get("add-entry", ""), posted.get("remove-entry", "")
         self.wants_saving = bool(posted) and not (self._add or self._remove)
         self._parts: dict[str, Part] = {}
         self._focus = ""
@@ -62,6 +68,16 @@ class ItemForm(forms.Form):
     @property
     def has_own_id(self) -> bool:
         return bool(self._values["id"].strip())
+
+    @property
+    def problems(self) -> list[Problem]:
+        """Every error below the top, since most of a long form is off the screen."""
+        return [
+            Problem(part.control.id_for_label if part.control is not None else path, part.title, str(message))
+            for path, part in self._parts.items()
+            for message in (part.errors if part.control is None else part.control.errors)
+            if part is not self.root
+        ]
 
     def item(self) -> Item | None:
         """The valid item, or None with each error put beside its field."""

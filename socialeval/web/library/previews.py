@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from urllib.parse import urlencode
 
 from socialeval.protocols.content import Item, Library
 from socialeval.protocols.interface import PlayableProtocol
@@ -10,6 +11,7 @@ from socialeval.protocols.prompts import Message
 from socialeval.protocols.state import Audience, State
 from socialeval.protocols.tasks import NoTasks, Options, Skipped, Task
 from socialeval.protocols.views import View, Viewer, view
+from socialeval.runs.options import option_fields
 
 PARTS = {"tested": "under test", "partner": "partner", "voiced": "voiced by another seat"}
 MOVES_AHEAD = 12
@@ -25,17 +27,24 @@ class Pane:
 
 @dataclass
 class Sample:
+    options: Options
     tasks: list[Task] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
     # Why the options allow no task at all.
     problem: str = ""
+
+    @property
+    def query(self) -> str:
+        """The options as the address of a page with an options form."""
+        values = self.options.model_dump(mode="json")
+        return urlencode({f"option-{key}": value for key, value in values.items()}, doseq=True)
 
     def chosen(self, key: str) -> Task | None:
         return next((task for task in self.tasks if task.key == key), next(iter(self.tasks), None))
 
 
 def sample(protocol: PlayableProtocol, library: Library, options: Options) -> Sample:
-    found = Sample()
+    found = Sample(options)
     try:
         for task in protocol.tasks(library, options):
             if isinstance(task, Task):
@@ -48,9 +57,17 @@ def sample(protocol: PlayableProtocol, library: Library, options: Options) -> Sa
 
 
 def sample_of(protocol: PlayableProtocol, library: Library, scenario: Item) -> Sample:
-    """The tasks of one scenario, which need not be in the library yet."""
+    """The tasks of one scenario, from the first set that holds it. It need not be in the library yet."""
     others = [item for kind in protocol.kinds[1:] for item in library.of(kind.item).values()]
-    return sample(protocol, Library([scenario, *others]), protocol.options())
+    alone, usual = Library([scenario, *others]), protocol.options()
+    listed = next(option.choices for option in option_fields(protocol) if option.key == "set")
+    samples = []
+    for name in dict.fromkeys([usual.set, *listed]):
+        found = sample(protocol, alone, protocol.options(set=name))
+        found.tasks = [task for task in found.tasks if task.scenario == scenario.id]
+        found.skipped = [skipped for skipped in found.skipped if skipped.scenario == scenario.id]
+        samples.append(found)
+    return next((found for found in samples if found.tasks), samples[0])
 
 
 def panes(protocol: PlayableProtocol, task: Task | None) -> list[Pane]:

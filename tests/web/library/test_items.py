@@ -1,3 +1,6 @@
+import re
+from html import unescape
+
 import pytest
 from django.urls import reverse
 
@@ -5,6 +8,7 @@ from socialeval.library.content import load_library, store_item
 from socialeval.models.studies import Study
 from socialeval.protocols.content import bundled
 from socialeval.web.library.item_form import ItemForm
+from socialeval.web.library.previews import sample_of
 from socialeval.web.library.shelves import Shelf, library_protocols
 
 KINDS = [(name, kind.key) for name, protocol in library_protocols().items() for kind in protocol.kinds]
@@ -62,6 +66,19 @@ def test_a_sampled_task_shows_each_seat_and_the_raters(client, study, protocol):
     panes = client.get(url, {"task": first.key}).context["panes"]
     assert panes[-1].title == "Raters"
     assert any(pane.prompt for pane in panes)
+
+
+@pytest.mark.parametrize("protocol", library_protocols())
+def test_a_scenario_previews_and_offers_to_play_its_own_task(client, study, protocol):
+    shelf = Shelf.at(study, protocol)
+    scenarios = bundled(protocol, shelf.kind)
+    for scenario in scenarios:
+        found = sample_of(shelf.protocol, shelf.library, scenario)
+        assert {task.scenario for task in found.tasks} == {scenario.id}
+    for scenario in (scenarios[0], scenarios[-1]):
+        page = client.get(shelf.url("item", id=scenario.id)).text
+        play = client.get(unescape(re.search(r'href="([^"]+)">Play it', page)[1]))
+        assert play.context["task"].scenario == scenario.id
 
 
 def test_options_change_the_sample_and_bad_ones_are_explained(client, study):

@@ -1,0 +1,162 @@
+"""SOTOPIA-hard: a model with a person, a person with that model, and a person with a person."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from socialeval import stats
+from socialeval.protocols.charts import Interval, intervals
+from socialeval.protocols.results import Results
+from socialeval.protocols.sections import Column, Dashboard, Row, Section, behind_link, choose, figure
+from socialeval.protocols.sotopia.briefing import HARD
+from socialeval.protocols.sotopia.rubric import RUBRIC
+from socialeval.protocols.sotopia.seat_scores import BOUNDS, NAME, TITLES, SeatScore, seat_scores
+from socialeval.protocols.state import State
+
+PERSON = "human"
+SCOPES = {"hard": "The hard seats", "both": "Both seats of the hard scenarios", "all": "Every episode"}
+NOTES = (
+    "Each row scores the player named first. Words per turn counts spoken turns only, in rated and "
+    "unrated episodes alike; a word is whatever stands between spaces.",
+    "For comparison, the paper's goal scores on its hard set are 4.85 for GPT-4 with a person, 5.95 for a "
+    "person with GPT-4 and 6.15 for a person with a person. Its people used 16.8 words a turn, GPT-4 45.5.",
+)
+
+
+class Pairing(NamedTuple):
+    player: str
+    partner: str
+
+    def __str__(self) -> str:
+        return " with ".join("a person" if name == PERSON else name for name in self)
+
+
+Groups = Mapping[Pairing, Sequence[SeatScore]]
+
+
+def build(results: Results, filters: Mapping[str, str]) -> list[Section]:
+    scores = seat_scores(results, filters, people_first=True)
+    sets = sorted({s.episode.tags["set"] for s in scores.seats if "set" in s.episode.tags} - {HARD})
+    named = choose(filters, "set", "Set", {name: name for name in (HARD, *sets)})
+    scope = choose(filters, "seats", "Seats", SCOPES)
+    menus = [scores.scale, scores.rater, scope, *([named] if sets else [])]
+    groups = _groups([score for score in scores.seats if _counts(score, named.chosen, scope.chosen)])
+    if not groups:
+        advice = "No episode of the hard set has been played. Run or recruit with the set “hard”."
+        return [Section("pairings", "SOTOPIA-hard", advice, filters=menus)]
+
+    behind = {
+        "protocol": NAME,
+        "rubric": RUBRIC.key,
+        "scale": scores.scale.chosen,
+        "rater": scores.rater.chosen,
+    }
+    behind |= {} if scope.chosen == "all" else {"tag_set": named.chosen}
+    behind |= {"seats_tag": "set_seats"} if scope.chosen == "hard" else {}
+    states = results.states({score.episode.id for group in groups.values() for score in group})
+    bounds = BOUNDS[scores.scale.chosen]
+    marks, rows = [], []
+    for pairing, group in groups.items():
+        mean = stats.mean(*_values(group)).within(*bounds)
+        link = behind_link(**behind, **pairing._asdict())
+        marks.append(Interval(str(pairing), mean, link=link))
+        counts = {"seats": len(group), "n": mean.n}
+        rows.append(
+            {
+                **pairing._asdict(),
+                **counts,
+                **figure("mean", mean, link),
+                **figure("words", _words(group, states)),
+            }
+        )
+    rated = [f"{mark.label} {mark.estimate}" for mark in marks if mark.estimate.value is not None]
+    more = f", and {len(rated) - 3} more pairings" if len(rated) > 3 else ""
+    sentence = (
+        f"On {scores.wording}: {'; '.join(rated[:3])}{more}." if rated else "These seats are not rated yet."
+    )
+    title = TITLES[scores.scale.chosen]
+    columns = [
+        Column("player", "Player"),
+        Column("partner", "Partner"),
+        Column("seats", "Played"),
+        Column("n", "Rated"),
+        Column("mean", title),
+        Column("words", "Words per turn", 1),
+    ]
+    chart = intervals(marks, title, domain=bounds)
+    return [
+        Section("pairings", "SOTOPIA-hard", sentence, columns, rows, chart, NOTES, menus),
+        _differences(groups),
+    ]
+
+
+def _counts(score: SeatScore, name: str, scope: str) -> bool:
+    tags = score.episode.tags
+    if scope == "all":
+        return True
+    return tags.get("set") == name and (
+        scope == "both" or score.seat.key in tags.get("set_seats", "").split(",")
+    )
+
+
+def _groups(scores: Sequence[SeatScore]) -> Groups:
+    """In the paper's order, followed by models with models."""
+    groups = defaultdict(list)
+    for score in scores:
+        if score.seat.player:
+            groups[Pairing(score.seat.player, score.partner.player or "unknown")].append(score)
+    order = sorted(
+        groups, key=lambda p: (PERSON not in p, p.player == PERSON, p.partner == PERSON == p.player, p)
+    )
+    return {pairing: groups[pairing] for pairing in order}
+
+
+def _values(group: Sequence[SeatScore]) -> tuple[list[float | None], list[str]]:
+    return [score.value for score in group], [score.episode.scenario for score in group]
+
+
+def _words(group: Sequence[SeatScore], states: Mapping[int, State]) -> stats.Estimate:
+    spoken = [
+        [t.text for t in states[score.episode.id].turns if t.speaker == score.seat.key and t.kind == "speak"]
+        for score in group
+    ]
+    words = [sum(len(text.split()) for text in texts) for texts in spoken]
+    return stats.ratio(words, [len(texts) for texts in spoken], _values(group)[1]).within(0, float("inf"))
+
+
+def _differences(groups: Groups) -> Section:
+    people = Pairing(PERSON, PERSON)
+    marks: list[Interval] = []
+    rows: list[Row] = []
+    for model in sorted({name for pairing in groups if PERSON in pairing for name in pairing} - {PERSON}):
+        modelled, personal = Pairing(model, PERSON), Pairing(PERSON, model)
+        for first, second in ((personal, modelled), (people, modelled), (people, personal)):
+            if first in groups and second in groups:
+                gap = stats.difference(*_values(groups[first]), *_values(groups[second]))
+                verdict = (
+                    ("not distinguishable", "higher", "lower")[gap.sign] if gap.low is not None else "unknown"
+                )
+                marks.append(Interval(f"{first} − {second}", gap))
+                names = {"first": str(first), "second": str(second)}
+                rows.append({**names, "n": gap.n, **figure("difference", gap), "verdict": verdict})
+    if not rows:
+        return Section("differences", "People against models", "This needs episodes in which people played.")
+    clear = sum(bool(mark.estimate.sign) for mark in marks)
+    return Section(
+        "differences",
+        "People against models",
+        f"The interval excludes zero for {clear} of {len(rows)} differences.",
+        [
+            Column("first", "First"),
+            Column("second", "Second"),
+            Column("n", "Rated"),
+            Column("difference", "First minus second"),
+            Column("verdict", "The first is"),
+        ],
+        rows,
+        intervals(marks, "Difference", reference=0),
+        ["Intervals resample scenarios, for both groups at once. They are not corrected for their number."],
+    )
+
+
+DASHBOARD = Dashboard("sotopia-hard", "SOTOPIA-hard", build)

@@ -1,0 +1,33 @@
+"""The tags in upstream's scenarios. Some strings are not well-formed XML, so no XML parser is used."""
+
+import re
+
+HINT = re.compile(r"</?(?:extra_info|strategy_hint|clarification_hint)>")
+PARAGRAPH = re.compile(
+    r"<p\s[^<>]*?viewer\s*=\s*[\"']?(\w+)[^<>]*>(.*?)(?:</p>|\Z)", re.DOTALL | re.IGNORECASE
+)
+
+
+def plain(text: str) -> str:
+    """Hints are for whoever sees the text that holds them, so only their tags go."""
+    return "\n".join(line.strip() for line in HINT.sub("", text).strip().splitlines())
+
+
+def split_context(text: str) -> tuple[str, str]:
+    """What the players see, and what only raters do. An unclosed paragraph hides all that follows it."""
+    hidden = PARAGRAPH.findall(text)
+    if others := [viewer for viewer, _ in hidden if viewer.lower() != "environment"]:
+        raise ValueError(f"a part is meant for the viewer {others[0]!r}. Move it into that seat's goal")
+    return plain(PARAGRAPH.sub("", text)), plain("\n".join(part for _, part in hidden))
+
+
+def checked_context(text: str) -> str:
+    if not split_context(text)[0]:
+        raise ValueError("it has nothing that the players may see")
+    return text
+
+
+def goal_of(text: str) -> str:
+    if PARAGRAPH.search(text):
+        raise ValueError("a goal can't hold a part for another viewer. Move that part into the scenario")
+    return plain(text)

@@ -1,0 +1,34 @@
+"""A move as upstream's logs write it, and back."""
+
+import re
+
+from socialeval.protocols.state import Event
+
+ENVIRONMENT = "Environment"
+PASSED = "did nothing"
+LEFT = "left the conversation"
+SAID = re.compile(r'said: "(.*)"', re.DOTALL)
+DID = re.compile(r"\[(non-verbal communication|action)\] ?(.*)", re.DOTALL)
+# Upstream has no parting words. They follow its phrase, so that none are lost.
+PARTED = re.compile(f'{LEFT}(?:: "(.*)")?', re.DOTALL)
+
+
+def phrase(turn: Event) -> str:
+    if turn.kind == "speak":
+        return f'said: "{turn.text}"'
+    if turn.kind == "leave":
+        return f'{LEFT}: "{turn.text}"' if turn.text else LEFT
+    return PASSED if turn.kind == "none" else f"[{turn.kind}] {turn.text}"
+
+
+def move_in(text: str) -> tuple[str, str]:
+    """The action and its text."""
+    if text == PASSED:
+        return "none", ""
+    if found := SAID.fullmatch(text):
+        return "speak", found[1]
+    if found := PARTED.fullmatch(text):
+        return "leave", found[1] or ""
+    if found := DID.fullmatch(text):
+        return found[1], found[2]
+    raise ValueError(f"{text[:60]!r} is none of the five actions")
