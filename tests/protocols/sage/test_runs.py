@@ -1,6 +1,10 @@
 import json
 
+from socialeval.library.drafting import queue_drafts
 from socialeval.models.ratings import Rating
+from socialeval.protocols.sage.drafter import DRAFTER
+from socialeval.protocols.sage.protocol import PROTOCOL
+from tests.worker.draining import drain, play
 
 
 def run(command, endpoint, *options, check=True):
@@ -34,3 +38,16 @@ def test_a_change_out_of_range_is_asked_for_again_and_then_fails_the_move(comman
     episode = study.episodes.get()
     assert episode.status == "failed" and "change" in episode.error
     assert not Rating.objects.exists()
+
+
+def test_a_drafted_chitchat_profile_is_previewed_and_then_played(study, researcher, client_of, models):
+    portrait = {"mode": "chitchat", "hidden_intention": "To be asked about the lamp", "language": "Welsh"}
+    models.reply = lambda request: request.sample(**portrait) if request.name == "Portrait" else None
+    [draft] = queue_drafts(study, PROTOCOL, DRAFTER, "writer", ["A lighthouse keeper"])
+    drain()
+    client, library = client_of(researcher), f"/s/{study.slug}/library"
+    assert portrait["hidden_intention"] in client.get(f"{library}/drafts/{draft.id}/").text
+    client.post(f"{library}/drafted/{draft.items.get().id}/", {"accept": "yes"})
+    play(study, "sage", "helper", options={"set": "chitchat"})
+    assert study.episodes.countable().count() == 7
+    assert any(r.name == "Response" and '"Language": "Welsh"' in r.text for r in models.requests)
