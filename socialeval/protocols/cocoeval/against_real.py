@@ -72,7 +72,7 @@ def _build(results: Results, filters: Mapping[str, str]) -> list[Section]:
     if found is None:
         advice = "No turn has been labelled yet. Have a judge or annotators fill the behaviour rubric."
         return [Section("rates", "Behaviours", advice, filters=[origin, setting]), overall]
-    return [_rates(simulations, found, [origin, setting], real=real), overall, _trust(found)]
+    return [_rates(simulations, found, [origin, setting], real=real), overall]
 
 
 def _simulations(episodes: Sequence[EpisodeResult], tags: dict[str, str]) -> list[Simulation]:
@@ -187,6 +187,7 @@ def _rates(simulations: list[Simulation], found: Labelling, menus: list[Filter],
         chart,
         notes if real else notes[:1],
         [*found.menus, *menus],
+        action=("Judge against annotators", report_link("agreement", rubric=found.rubric)),
     )
 
 
@@ -224,12 +225,6 @@ def _overall_row(simulation: Simulation, rater: str, scale: Scale, compared: Com
     who: Row = {"player": simulation.player or None, "condition": simulation.condition}
     what: Row = {"rater": rater, "rated_by": rater_title(rater), "scale": scale.key, "title": scale.title}
     return who | what | _cells("mean", Compared(own, human, compared.difference), link)
-
-
-def _trust(found: Labelling) -> Section:
-    row = {"report": "Judge against annotators", "report_link": report_link("agreement", rubric=found.rubric)}
-    sentence = "A judge's rates are only as good as its labels. Check them against annotators' labels."
-    return Section("trust", "Can the labels be trusted?", sentence, [Column("report", "Report")], [row])
 
 
 def episode_sections(results: Results, episode: int) -> list[Section]:

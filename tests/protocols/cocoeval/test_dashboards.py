@@ -132,7 +132,7 @@ def test_a_model_written_script_is_never_the_human_rate():
         for episode in (script, own):
             study.label(episode, repetition=[1])
             study.score(episode, 3)
-    rates, overall, *_ = against_real.DASHBOARD.build(study, {})
+    rates, overall = against_real.DASHBOARD.build(study, {})
     assert "model-written" in rates.sentence
     assert "People" not in [column.title for column in (*rates.columns, *overall.columns)]
     assert {row["human_rate"] for row in rates.rows} == {row["human_mean"] for row in overall.rows} == {None}

@@ -123,7 +123,7 @@ def test_three_meetings_from_import_to_the_dashboard(browse, command, endpoint, 
     [labels] = [section for section in report(study, "agreement") if section.key == "labels"]
     labels = {row["scale"]: row for row in labels.rows}
     off_topic, repetition = labels["off_topic_response"], labels["repetition"]
-    assert (off_topic["both"], off_topic["f1"]) == (18 + questions, 1)
+    assert (off_topic["both"], off_topic["f1"], off_topic["judge_alpha"]) == (18 + questions, 1, 1)
     assert (repetition["judge_only"], repetition["precision"], repetition["recall"]) == (36, 0, None)
 
 

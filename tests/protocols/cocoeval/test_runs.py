@@ -69,7 +69,7 @@ def test_each_model_is_paired_with_the_one_reference_and_its_cells_open_their_tu
     play(study, "cocoeval", "a", judges=["judge"], options=SHORT)
     play(study, "cocoeval", "b", judges=["judge"], limit=1, options={**SHORT, "mode": "guided"})
     assert study.episodes.filter(condition="real").count() == 2
-    rates, overall, _ = report(study, "behaviours")
+    rates, overall = report(study, "behaviours")
     rows = [row for row in rates.rows if row["scale"] == "interruption"]
     assert [(row["player"], row["n"], row["rate"], row["human_rate"]) for row in rows] == [
         ("a", 2, 25, 75),
