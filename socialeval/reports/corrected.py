@@ -141,7 +141,7 @@ def _ranks(choice: Choice, ranking: Ranking, means: Mapping[str, Estimate]) -> S
     ]
     sentence = NOT_RANDOM
     if any(mean.value is not None for mean in means.values()):
-        saved = sum(n for row in rows if isinstance(n := row["saved"], int))
+        saved = sum(int(row["saved"] or 0) for row in rows)
         sentence = f"{ranking.sentence()} The judge saved people about {counted(saved, 'item')}."
     return Section(
         "ranking",

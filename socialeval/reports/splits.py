@@ -4,11 +4,6 @@ import random
 
 from socialeval.models.splits import Split
 from socialeval.models.studies import Study
-from socialeval.reports.sources import Source
-
-
-def tuning_scenarios(study: Study) -> frozenset[str] | None:
-    return Source(study).tuning()
 
 
 def scenarios_of(study: Study) -> list[str]:

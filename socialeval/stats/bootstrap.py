@@ -56,9 +56,9 @@ class Bootstrap:
         block = self._block if items is None else self._block[items]
         sums: Floats = np.array([sums_by(block, column, self._blocks) for column in columns])
         used = np.flatnonzero(sums.any(axis=0))
-        if len(used) < self._blocks // 2:
-            return sums[:, used] @ self._weights[used]
-        return sums @ self._weights
+        few = len(used) < self._blocks // 2
+        totals: Floats = sums[:, used] @ self._weights[used] if few else sums @ self._weights
+        return totals
 
     def counts(self, categories: Ints, size: int, items: Ints | None = None) -> Floats:
         """A row of replicated counts for each of `size` categories."""

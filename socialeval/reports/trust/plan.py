@@ -91,8 +91,8 @@ def _needs(found: stats.Estimate, episodes: int, width: float, *, correlation: b
 
 
 def _sentence(rows: list[dict[str, Cell]], goal: str) -> str:
-    firm = [row["more"] for row in rows if not row["more_note"]]
-    more = [int(n) for n in firm or [row["more"] for row in rows] if isinstance(n, int)]
+    firm = [row for row in rows if not row["more_note"]]
+    more = [int(row["more"] or 0) for row in firm or rows if row["more"] is not None]
     if not more:
         return "There is too little data to plan from. Annotate episodes from ten or more scenarios first."
     scales = "every scale" if len(more) == len(rows) else "every scale that has enough to plan from"
