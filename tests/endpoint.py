@@ -190,6 +190,7 @@ class FakeEndpoint:
         if not isinstance(reply, str):
             reply = json.dumps(request.sample() if reply is None else reply)
         usage = {"prompt_tokens": len(request.text) // 4, "completion_tokens": len(reply) // 4}
+        usage["total_tokens"] = sum(usage.values())
         return completion(reply, usage=usage, model=request.model)
 
 

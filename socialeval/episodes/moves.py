@@ -11,6 +11,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from socialeval.episodes.broadcast import announce, episode_group, wake_runners
+from socialeval.episodes.statements import advance
 from socialeval.episodes.states import event_rows, load_state
 from socialeval.models.episodes import Episode, Event, Seat
 from socialeval.protocols.interface import PlayableProtocol
@@ -61,7 +62,7 @@ def make_move(table: Table, reply: Reply, *, lease: str = "", pasted: int = 0) -
     return Move(table, after, table.seats[cue.seat], outcome, lease, pasted)
 
 
-@transaction.atomic
+@transaction.atomic(savepoint=False)
 def commit_moves(moves: Sequence[Move], *, lease_until: datetime | None = None) -> list[bool]:
     """Stores moves of different episodes in one transaction, and says which of them counted.
 
@@ -77,10 +78,7 @@ def commit_moves(moves: Sequence[Move], *, lease_until: datetime | None = None) 
         machine_is_next = fields["status"] == Episode.Status.RUNNING and not fields["awaits_person"]
         if machine_is_next and lease_until and not episode.blind_seconds:
             fields |= {"lease": move.lease, "due_at": lease_until}
-        unchanged = Episode.objects.filter(
-            id=episode.id, sequence=before, status=Episode.Status.RUNNING, lease=move.lease
-        )
-        counted.append(bool(unchanged.update(**fields)))
+        counted.append(advance(episode, fields, sequence=before, lease=move.lease))
         if not counted[-1]:
             continue
         for name, value in fields.items():

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
+from socialeval.episodes.statements import events_after
 from socialeval.models.episodes import Episode, Event
 from socialeval.protocols import state as pure
 
@@ -29,8 +30,7 @@ def load_states(episodes: Iterable[Episode]) -> dict[int, pure.State]:
 
 def load_events(episode: Episode, after: int) -> tuple[pure.Event, ...]:
     """The events that a state with `after` events lacks."""
-    rows = Event.objects.filter(episode=episode, sequence__gt=after, sequence__lte=episode.sequence)
-    return tuple(map(_event, rows.values(*_FIELDS)))
+    return tuple(_event(vars(row)) for row in events_after(episode, after))
 
 
 def _event(row: Any) -> pure.Event:

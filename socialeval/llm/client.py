@@ -51,6 +51,7 @@ class Client:
         self.dialect = dialect or Dialect()
         self.throttle = Throttle(endpoint.concurrency)
         self._pace = pace
+        self._url = f"{endpoint.base_url.rstrip('/')}/chat/completions"
         self._sdk = openai.AsyncOpenAI(
             base_url=endpoint.base_url,
             # Given no key, the SDK would send OPENAI_API_KEY to whatever address this is.
@@ -138,7 +139,7 @@ class Client:
             return _Refusal(Failure(Remedy.PAUSE, "the key holds a character that no key has"))
         try:
             async with asyncio.timeout(self.endpoint.timeout):
-                body = await self._sdk.post("/chat/completions", body=request, cast_to=bytes)
+                body = await self._sdk.post(self._url, body=request, cast_to=bytes)
         except TimeoutError:
             return _Refusal(Failure(Remedy.RETRY, f"no reply within {self.endpoint.timeout:g} s"))
         except openai.APIStatusError as error:

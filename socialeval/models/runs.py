@@ -46,6 +46,8 @@ class Run(models.Model):
     # Making the episodes is itself a job. While it is to be done, `due_at` is set.
     due_at = models.DateTimeField(null=True)
     lease = models.CharField(max_length=40, blank=True)
+    # While a command works on it, an embedded server keeps off: that may have other keys, or none.
+    attended_until = models.DateTimeField(null=True)
     paused_because = models.TextField(blank=True)
 
     # Sums over its model calls, kept in the transactions that store them.

@@ -70,7 +70,7 @@ class CallLog:
         self._latest: dict[tuple[str, str | None], Request] = {}
 
     def still_wanted(self) -> bool:
-        episodes = Episode.objects.filter(id=self._owner.get("episode_id"), excluded_because="")
+        episodes = Episode.objects.filter(id=self._owner.get("episode_id", 0), excluded_because="")
         if "sheet_id" in self._owner:
             episodes = episodes.filter(sheets=self._owner["sheet_id"])
         return episodes.exists()

@@ -2,8 +2,10 @@
 
 import math
 from collections.abc import Sequence
+from datetime import timedelta
 from typing import Any
 
+from django.conf import settings
 from django.db import transaction
 from django.db.models import Exists, OuterRef
 from django.utils import timezone
@@ -20,6 +22,7 @@ from socialeval.runs.connections import find_connection
 from socialeval.runs.judges import judges_of, rubrics_of
 from socialeval.runs.planning import Plan, retry_failed
 
+ATTENDANCE = timedelta(seconds=10)
 # What may differ when a run is asked for again without making it another run.
 _ADJUSTABLE = ("judges", "rubrics", "limit", "repeats", "concurrency", "cap")
 
@@ -71,6 +74,12 @@ def judging_run(
     run, _ = study.runs.update_or_create(key=digest(sorted(judges)), defaults=defaults)
     resume(run, retry=True)
     return run
+
+
+def attend(run: Run) -> None:
+    """Keeps the run to this process for a little while. Celery's workers are there to help, and still do."""
+    if not settings.REDIS_URL:
+        Run.objects.filter(id=run.id).update(attended_until=timezone.now() + ATTENDANCE)
 
 
 def pause(run: Run, reason: str) -> None:

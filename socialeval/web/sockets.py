@@ -7,6 +7,7 @@ from collections import deque
 from typing import Any
 from urllib.parse import urlsplit
 
+from channels.consumer import get_handler_name
 from channels.generic.websocket import AsyncWebsocketConsumer
 from django.conf import settings
 
@@ -38,6 +39,10 @@ class PageConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
 
     async def look_again(self, message: object = None) -> None:
         raise NotImplementedError
+
+    async def dispatch(self, message: dict[str, Any]) -> None:
+        """Channels' own makes a trip to the database thread first, to do what every errand does anyway."""
+        await getattr(self, get_handler_name(message))(message)
 
     async def connect(self) -> None:
         self._parts: dict[str, str] = {}

@@ -31,8 +31,8 @@ def claim(bench: Bench, held: Collection[Job[Any]], room: int, only: Run | None)
     jobs: list[Job[Any]] = []
     if only is None:
         jobs += _take(bench, held, min(room, LOOSE_JOBS - sum(job.run is None for job in held)), None)
-    runs = [only.id] if only else Run.objects.active().order_by("id").values_list("id", flat=True)
-    for run_id in runs:
+    unattended = Run.objects.active().exclude(attended_until__gt=timezone.now()).order_by("id")
+    for run_id in [only.id] if only else unattended.values_list("id", flat=True):
         jobs += _take_for_run(bench, held, room - len(jobs), run_id)
     return jobs
 

@@ -34,7 +34,7 @@ R = TypeVar("R", bound=BaseModel)
 # How often a busy or failing endpoint is tried. Give up sooner if it has never answered, or a person waits.
 PATIENT_TRIES = 9
 QUICK_TRIES = 5
-RELEASED = {"lease": "", "due_at": None}
+RELEASED: dict[str, Any] = {"lease": "", "due_at": None}
 
 
 @dataclass(frozen=True, slots=True)

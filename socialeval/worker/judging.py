@@ -31,6 +31,9 @@ class JudgeJob(Job[Sheet]):
             answers = await self._answers(state, replies)
             check_sheet(self.row, state, answers)
         except ValueError as error:
+            await self.write()
+            # Marked as unused, or a retry would take the same replies again.
+            await self.bench.store.run(partial(self.row.calls.filter(error="").update, error=str(error)))
             raise Failed(str(error)) from None
         await self.write(then=partial(finish_sheet, self.row, answers), **RELEASED)
 

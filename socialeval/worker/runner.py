@@ -12,6 +12,7 @@ from typing import Any
 
 from socialeval.models.runs import Run
 from socialeval.models.studies import Study
+from socialeval.runs.control import attend
 from socialeval.worker import claims
 from socialeval.worker.clients import Lines
 from socialeval.worker.jobs import Bench, Job
@@ -92,6 +93,8 @@ class Runner:
     def _look(self, held: list[Job[Any]], go_on: Callable[[bool], bool]) -> list[Job[Any]]:
         if time.monotonic() - self._renewed_at > RENEW_SECONDS:
             claims.renew(self._bench, held)
+            if self._only:
+                attend(self._only)
             self._renewed_at = time.monotonic()
         jobs = claims.claim(self._bench, held, self._capacity - len(held), self._only)
         if not go_on(not (held or jobs)):

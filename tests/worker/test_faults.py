@@ -16,7 +16,7 @@ from socialeval.models.episodes import Episode, Event
 from socialeval.models.ratings import Rating, Sheet
 from socialeval.models.runs import Run
 from socialeval.runs.calls import requests_of
-from tests.processes import SOCIALEVAL
+from tests.processes import SOCIALEVAL, serving
 from tests.services import wait_for
 from tests.worker.draining import drain
 
@@ -46,6 +46,7 @@ def start(process_env, models):
 
 
 def lapse_leases():
+    Run.objects.update(attended_until=None)
     for model in (Run, Episode, Sheet):
         model.objects.exclude(lease="").update(due_at=timezone.now())
 
@@ -87,6 +88,12 @@ def test_a_frozen_process_that_outlives_its_lease_changes_nothing(start, models)
     assert process.wait() == 0
     assert_everything_is_there_once()
     assert ModelCall.objects.filter(error="the reply came too late").exists()
+
+
+def test_a_server_without_the_key_leaves_a_commands_run_alone(start, process_env, tmp_path):
+    with serving(process_env, tmp_path / "log"):
+        assert start(f"{RUN} --concurrency 100").wait() == 0
+    assert_everything_is_there_once()
 
 
 def test_an_interrupted_run_is_paused_and_holds_no_lease(start, models):

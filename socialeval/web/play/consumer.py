@@ -1,12 +1,13 @@
+from functools import partial
 from typing import Any
 
-from channels.db import database_sync_to_async
 from django.template.loader import render_to_string
 from django.utils.html import format_html
 
 from socialeval.crowd.presence import PULSE_SECONDS
 from socialeval.episodes.broadcast import episode_group
 from socialeval.protocols.moves import InvalidMove
+from socialeval.web.errands import check_ins, reads, writes
 from socialeval.web.play.room import Room, find_room
 from socialeval.web.sockets import PageConsumer
 
@@ -21,7 +22,7 @@ class RoomConsumer(PageConsumer):
 
     async def admit(self) -> str | None:
         episode_id = self.scope["url_route"]["kwargs"]["episode"]
-        room = await database_sync_to_async(find_room)(self.scope["user"], episode_id)
+        room = await reads.run(partial(find_room, self.scope["user"], episode_id))
         if room is None:
             return None
         self.room = room
@@ -33,28 +34,25 @@ class RoomConsumer(PageConsumer):
         if "ticket" in frame:
             await self._play(frame, too_fast)
         elif not too_fast:
-            if type(frame.get("hello")) is int:
+            if hello := type(frame.get("hello")) is int:
                 self.shown = max(frame["hello"], 0)
-            await database_sync_to_async(self._check_in)()
-            await self._update()
+            room = self.room
+            changed = await (check_ins.run(room.check_in) if room.paid else reads.run(room.refresh))
+            if hello or changed:
+                await self._update()
 
     async def look_again(self, message: object = None) -> None:
-        await database_sync_to_async(self.room.refresh)()
-        await self._update()
-
-    def _check_in(self) -> None:
-        self.room.mark_present()
-        self.room.refresh()
+        if await reads.run(self.room.refresh):
+            await self._update()
 
     async def _play(self, frame: dict[str, Any], too_fast: bool) -> None:
         try:
             if too_fast:
                 raise InvalidMove("You are sending too fast. Wait a few seconds, then send it again.")
-            await database_sync_to_async(self.room.play)(frame)
+            await writes.run(partial(self.room.play, frame))
         except InvalidMove as refusal:
             await self.send(format_html('<div id="refusal" hx-swap-oob="innerHTML">{}</div>', str(refusal)))
-        else:
-            await self._update()
+        await self._update()
 
     async def _update(self) -> None:
         if self.shown is None:

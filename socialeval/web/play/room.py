@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 from django.template.loader import render_to_string
@@ -9,21 +10,24 @@ from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
 from socialeval.episodes.moves import Table, commit_moves, load_table, make_move
+from socialeval.episodes.statements import note_presence, refresh_progress
 from socialeval.episodes.states import load_events
 from socialeval.models.accounts import User
 from socialeval.models.episodes import Episode, Seat
-from socialeval.models.studies import Participant
-from socialeval.protocols.moves import Cue, Ending
+from socialeval.protocols.moves import Cue, Ending, Reply
 from socialeval.protocols.views import View, Viewer, view
 from socialeval.web.play.move_form import move_form
-
-_PROGRESS = ("status", "ending", "sequence", "attempts", "due_at", "awaits_person")
 
 
 def find_room(user: User, episode_id: int) -> "Room | None":
     seats = Seat.objects.select_related("episode__study", "participant")
     seat = seats.filter(episode_id=episode_id, participant__user=user).first()
     return Room(seat) if seat else None
+
+
+@lru_cache(maxsize=256)
+def _fields(reply: type[Reply]) -> str:
+    return render_to_string("play/fields.html", {"form": move_form(reply)})
 
 
 class Room:
@@ -60,18 +64,20 @@ class Room:
         due_at = self.episode.due_at
         return int((due_at - timezone.now()).total_seconds()) if due_at else 0
 
-    def refresh(self) -> None:
+    def refresh(self) -> bool:
+        """Says whether anything has changed."""
         known = len(self.table.state.events)
-        self.episode.refresh_from_db(fields=_PROGRESS)
+        changed = refresh_progress(self.episode)
         if self.episode.sequence > known:
             state = self.table.state
             events = (*state.events, *load_events(self.episode, known))
             self.table = Table(self.episode, self.table.seats, replace(state, events=events))
+        return changed
 
-    def mark_present(self) -> None:
-        if self.paid:
-            Participant.objects.filter(id=self.participant.id).update(seen_at=timezone.now())
-            self.participant.refresh_from_db(fields=["notice"])
+    def check_in(self) -> bool:
+        """Like `refresh`, and notes that the person is present."""
+        notice, self.participant.notice = self.participant.notice, note_presence(self.participant)
+        return self.refresh() or notice != self.participant.notice
 
     def play(self, frame: Mapping[str, Any]) -> None:
         """Stores the move, unless it answers an earlier cue, as a second click or a second tab's does."""
@@ -98,6 +104,7 @@ class Room:
             "episode": episode,
             "cue": cue,
             "form": move_form(cue.reply) if cue else None,
+            "fields": _fields(cue.reply) if cue else "",
             "ending": anyones if isinstance(anyones, Ending) else None,
             "progress": anyones.progress if isinstance(anyones, Cue) else "",
             "awaited": self.view().name(anyones.seat) if isinstance(anyones, Cue) else "",
