@@ -462,6 +462,7 @@ class Migration(migrations.Migration):
                 ("skipped", models.JSONField(default=list)),
                 ("due_at", models.DateTimeField(null=True)),
                 ("lease", models.CharField(blank=True, max_length=40)),
+                ("attended_until", models.DateTimeField(null=True)),
                 ("paused_because", models.TextField(blank=True)),
                 ("calls", models.PositiveBigIntegerField(default=0)),
                 ("input_tokens", models.PositiveBigIntegerField(default=0)),
