@@ -131,6 +131,18 @@ def test_the_command_skips_what_a_folder_holds_but_not_what_is_named(db, tmp_pat
         run(tmp_path)
 
 
+def test_episodes_that_came_first_get_their_scenarios_later(study):
+    together = Study.objects.named("Together")
+    episodes, profiles = reference("sotopia/rated/episodes.jsonl"), reference("sotopia/profiles")
+    import_sources(together, sources_at([episodes, profiles]))
+    import_sources(study, sources_at([episodes]))
+    report = import_sources(study, sources_at([profiles]))
+    assert "154 episodes imported earlier now have their scenarios" in report.notes
+    assert dict(study.episodes.values_list("key", "setup")) == dict(
+        together.episodes.values_list("key", "setup")
+    )
+
+
 def test_published_wide_tables_hold_the_same_as_the_long_one(study):
     original = import_sources(study, sources_at([reference("lend-an-ear/original")]))
     assert (original.added["episodes"], original.added["ratings"]) == (50, 1800)
