@@ -90,6 +90,8 @@ def build(results: Results, filters: Mapping[str, str]) -> list[Section]:
         f"The {len(chosen)} hardest for {target.chosen} of the {len(candidates)} seats that it played at "
         f"least {FEWEST} times, on {scores.wording}."
     )
+    if tied := sum(c.difficulty == chosen[-1].difficulty for c in candidates[len(chosen) :]):
+        sentence += f" The last ties on difficulty with {tied} left out."
     item = {
         "id": "-".join(["hard", *re.findall(r"[\w.]+", target.chosen)])[:100],
         "note": sentence,

@@ -70,7 +70,7 @@ def build(results: Results, filters: Mapping[str, str]) -> list[Section]:
             }
         )
     rated = [f"{mark.label} {mark.estimate}" for mark in marks if mark.estimate.value is not None]
-    more = f", and {len(rated) - 3} more pairings" if len(rated) > 3 else ""
+    more = f"; and {len(rated) - 3} more below" if len(rated) > 3 else ""
     sentence = (
         f"On {scores.wording}: {'; '.join(rated[:3])}{more}." if rated else "These seats are not rated yet."
     )

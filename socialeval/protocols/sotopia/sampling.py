@@ -28,6 +28,9 @@ Players = tuple[Character, Character]
 
 
 class SotopiaOptions(Options):
+    set: str = Field(
+        "", title="Set", description="“hard”, or the id of a set in the library. Empty means all."
+    )
     seats: Literal["both", "alternate", "1", "2"] = Field(
         "both",
         title="Tested seat",

@@ -6,7 +6,9 @@ from hashlib import sha256
 
 import pytest
 
+from socialeval.episodes.states import load_states
 from socialeval.formats.documents import Document, documents_at
+from socialeval.library.importing import import_sources, sources_at
 from socialeval.protocols.content import Library
 from socialeval.protocols.importing import ImportContext
 from socialeval.protocols.moves import Cue
@@ -15,6 +17,7 @@ from socialeval.protocols.sotopia.protocol import PROTOCOL
 from socialeval.protocols.sotopia.rules import Move
 from socialeval.protocols.state import State
 from socialeval.protocols.views import Viewer, view
+from socialeval.reports import catalog
 from tests.reference import reference
 
 GENDERS = {"Man": "male", "Woman": "female", "Nonbinary": "nonbinary"}
@@ -108,3 +111,14 @@ def test_the_hard_set_is_the_published_one(library):
     seats = {(task.scenario, seat) for task in tasks for seat, part in task.parts.items() if part == "tested"}
     assert seats == {(entry["scenario"], entry["seat"]) for entry in published}
     assert (len(tasks), len({task.key[:-2] for task in tasks})) == (100, 70)
+
+
+def test_the_rated_episodes_get_their_briefings_and_the_published_score(study):
+    paths = [reference(f"sotopia/{p}") for p in ("profiles", "rated/episodes.jsonl", "rated/ratings.csv")]
+    import_sources(study, sources_at(paths))
+    expected = json.loads(reference("sotopia/rated/expected.json").read_text())["human_rated_goal"]
+    rows = catalog.build(catalog.get_report("sotopia-hard"), study, {"seats": "both"}).sections[0].rows
+    means = {row["player"]: row["mean"] for row in rows if row["player"] in expected}
+    assert means == pytest.approx(expected, abs=1e-6)
+    for state in load_states(study.episodes.all()).values():
+        assert [fact.about for fact in state.setup.facts if fact.label == "Goal"] == ["1", "2"]
