@@ -125,7 +125,8 @@ class Sheet(models.Model):
     lease = models.CharField(max_length=40, blank=True)
     error = models.TextField(blank=True)
 
-    # An annotator's assignment.
+    # An annotator's assignment. The round is the item's, repeated here so that it can be indexed.
+    round = models.ForeignKey("Round", models.RESTRICT, null=True, related_name="sheets", db_index=False)
     item = models.ForeignKey("Item", models.RESTRICT, null=True, related_name="sheets")
     leased_until = models.DateTimeField(null=True)
     # The form's entries as last saved, and how many times a step of it has been submitted.
@@ -150,7 +151,14 @@ class Sheet(models.Model):
                 fields=["run", "due_at"], condition=models.Q(due_at__isnull=False), name="sheets_due"
             ),
             models.Index(
-                fields=["leased_until"], condition=models.Q(leased_until__isnull=False), name="sheets_leased"
+                fields=["round", "rater", "done_at"],
+                condition=models.Q(round__isnull=False),
+                name="sheets_in_round",
+            ),
+            models.Index(
+                fields=["round", "leased_until"],
+                condition=models.Q(leased_until__isnull=False),
+                name="sheets_leased",
             ),
         ]
 

@@ -60,7 +60,11 @@ class Item(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["round", "episode"], name="unique_item")]
-        indexes = [models.Index(fields=["round", "purpose", "position"], name="items_in_order")]
+        indexes = [
+            models.Index(
+                fields=["round", "purpose", "position"], condition=models.Q(free=True), name="items_free"
+            )
+        ]
 
 
 class Qualification(models.Model):

@@ -15,12 +15,13 @@ from socialeval.models.ratings import Rater, Sheet
 from socialeval.models.rounds import Item, Round
 from socialeval.models.studies import Participant, Study
 from socialeval.protocols.forms import form_steps
-from socialeval.ratings.qualification import has_failed
-from socialeval.ratings.rounds import lock, settle, top_up, work_items
+from socialeval.ratings.qualification import CHECKS, has_failed
+from socialeval.ratings.rounds import live_items, lock, settle, top_up, work_items
 
 # Pairs of raters are mixed among this many items at the head of the queue. Keeping to the head
 # means that a round which is stopped early still has fully rated episodes.
 WINDOW = 20
+MOST_COUNTED = 500
 
 
 class NoSheet(StrEnum):
@@ -51,31 +52,40 @@ def next_sheet(round: Round, participant: Participant) -> Sheet | NoSheet:
     """The person's unfinished sheet in this round, or else a newly leased one."""
     round = lock(round.id)
     rater = rater_for(participant)
-    allowed = open_rounds(round.study, participant).filter(id=round.id).exists()
-    if not allowed or rater.excluded_because or participant.withdrawn_at:
+    shut_out = round.restricted and not round.annotators.contains(participant)
+    if round.paused or shut_out or rater.excluded_because or participant.withdrawn_at:
         return NoSheet.CLOSED
+    if has_failed(round, rater):
+        return NoSheet.NOT_QUALIFIED
     _release_expired(round)
-    unfinished = rater.sheets.filter(item__round=round, status__in=Sheet.UNFINISHED)
+    unfinished = rater.sheets.filter(round=round, status__in=Sheet.UNFINISHED, episode__excluded_because="")
     for sheet in unfinished.exclude(purpose=Sheet.Purpose.REFERENCE):
         # With no place left for it, a sheet is worth finishing only if it has been begun.
         if renew(round, sheet) or sheet.draft:
             return sheet
-    for purpose in (Sheet.Purpose.TRAINING, Sheet.Purpose.TEST):
-        if item := _checks(round, rater, purpose).first():
-            return _lease(round, item, rater)
-    if has_failed(round, rater):
-        return NoSheet.NOT_QUALIFIED
+    # Read backwards, so that the first item of each purpose is the one that stays.
+    checks = {item.purpose: item for item in _checks(round, rater).reverse()}
+    if item := checks.get(Sheet.Purpose.TRAINING) or checks.get(Sheet.Purpose.TEST):
+        return _lease(round, item, rater)
     if item := _choose(round, rater) or (_choose(round, rater) if top_up(round) else None):
-        return _lease(round, _gold(round, rater) or item, rater)
-    held = Sheet.objects.filter(item__round=round, leased_until__isnull=False).values("item_id")
+        gold = checks.get(Sheet.Purpose.GOLD)
+        return _lease(round, gold if gold and _gold_is_due(round, rater) else item, rater)
+    held = Sheet.objects.filter(round=round, leased_until__isnull=False).values("item_id")
     may_return = new_to(rater, round, work_items(round)).filter(id__in=held)
-    return NoSheet.LEASED if may_return.exists() else NoSheet.FINISHED
+    return (
+        NoSheet.LEASED
+        if may_return.exists() or unfinished.filter(item__in=held).exists()
+        else NoSheet.FINISHED
+    )
 
 
-def left_for(rater: Rater, round: Round) -> int:
-    """At most. Gold is counted too, or a sheet that left the count unchanged would be known for gold."""
-    work = new_to(rater, round, work_items(round).filter(free=True)).count()
-    return work + _checks(round, rater, Sheet.Purpose.GOLD).count()
+def left_for(rater: Rater, round: Round) -> int | None:
+    """At most. None if there are too many to count while the annotator waits.
+
+    Gold is counted too, or a sheet that left the count unchanged would be known for gold.
+    """
+    work = new_to(rater, round, work_items(round).filter(free=True))[:MOST_COUNTED].count()
+    return work + _checks(round, rater).count() if work < MOST_COUNTED else None
 
 
 def renew(round: Round, sheet: Sheet) -> bool:
@@ -92,7 +102,7 @@ def renew(round: Round, sheet: Sheet) -> bool:
 
 
 def _release_expired(round: Round) -> None:
-    expired = Sheet.objects.filter(item__round=round, leased_until__lt=timezone.now())
+    expired = Sheet.objects.filter(round=round, leased_until__lt=timezone.now())
     if items := dict(expired.values_list("id", "item_id")):
         Sheet.objects.filter(id__in=items).update(status=Sheet.Status.LAPSED, leased_until=None)
         settle(round, items.values())
@@ -106,30 +116,22 @@ def new_to(rater: Rater, round: Round, items: QuerySet[Item]) -> QuerySet[Item]:
     return items.filter(~Exists(given), ~Exists(played)).order_by("position")
 
 
-def _checks(round: Round, rater: Rater, purpose: Sheet.Purpose) -> QuerySet[Item]:
-    ready = round.items.filter(purpose=purpose, reference__status=Sheet.Status.DONE)
+def _checks(round: Round, rater: Rater) -> QuerySet[Item]:
+    ready = live_items(round).filter(free=True, purpose__in=CHECKS, reference__status=Sheet.Status.DONE)
     return new_to(rater, round, ready)
 
 
-def _gold(round: Round, rater: Rater) -> Item | None:
-    """At irregular intervals, so that counting sheets doesn't tell which are gold."""
-    gold = _checks(round, rater, Sheet.Purpose.GOLD).first()
-    if gold is None:
-        return None
-    given = rater.sheets.filter(item__round=round).count()
-    block, place = divmod(given, round.gold_every)
-    return (
-        gold
-        if random.Random(f"{round.seed} {rater.name} {block}").randrange(round.gold_every) == place
-        else None
-    )
+def _gold_is_due(round: Round, rater: Rater) -> bool:
+    """Once in each block of sheets, at a place that differs, so that counting doesn't tell which are gold."""
+    block, place = divmod(rater.sheets.filter(round=round).count(), round.gold_every)
+    return random.Random(f"{round.seed} {rater.name} {block}").randrange(round.gold_every) == place
 
 
 def _choose(round: Round, rater: Rater) -> Item | None:
     """The item at the head of the queue whose raters this one has been paired with least."""
     while window := list(new_to(rater, round, work_items(round).filter(free=True))[:WINDOW]):
         holding = Sheet.objects.filter(status__in=[Sheet.Status.OPEN, Sheet.Status.DONE])
-        own = holding.filter(rater=rater, item__round=round).values("item_id")
+        own = holding.filter(rater=rater, round=round).values("item_id")
         paired = Counter(holding.filter(item__in=own).values_list("rater_id", flat=True))
         holders = defaultdict(list)
         for item_id, holder in holding.filter(item__in=window).values_list("item_id", "rater_id"):
@@ -145,6 +147,7 @@ def _choose(round: Round, rater: Rater) -> Item | None:
 def _lease(round: Round, item: Item, rater: Rater) -> Sheet:
     now = timezone.now()
     sheet = Sheet.objects.create(
+        round=round,
         item=item,
         episode_id=item.episode_id,
         rubric_id=round.rubric_id,

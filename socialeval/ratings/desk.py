@@ -55,21 +55,23 @@ def load_form(sheet: Sheet) -> Form:
 
 
 def round_of(sheet: Sheet) -> Round:
-    assert sheet.item
-    return sheet.item.round
+    assert sheet.round
+    return sheet.round
 
 
 def sheets_of(participant: Participant) -> QuerySet[Sheet]:
-    return Sheet.objects.filter(rater__participant=participant, item__isnull=False)
+    return Sheet.objects.filter(rater__in=participant.raters.all(), round__isnull=False)
 
 
 def last_submitted(round: Round, participant: Participant) -> Sheet | None:
-    done = sheets_of(participant).filter(item__round=round, status=Sheet.Status.DONE)
+    done = sheets_of(participant).filter(round=round, status=Sheet.Status.DONE)
     return done.exclude(purpose=Sheet.Purpose.REFERENCE).order_by("done_at").last()
 
 
 def is_editable(sheet: Sheet) -> bool:
     """The last submission can be corrected, unless the annotator has since been shown more about it."""
+    if sheet.episode.excluded_because:
+        return False
     if sheet.status != Sheet.Status.DONE:
         return sheet.status in Sheet.UNFINISHED
     if sheet.purpose == Sheet.Purpose.REFERENCE:
@@ -161,11 +163,10 @@ def resume(sheet: Sheet) -> None:
 
 def _hold(sheet: Sheet) -> Round:
     """Takes the round's lock, and reads again whatever may have changed before it was ours."""
-    assert sheet.item
-    sheet.item.round = lock(sheet.item.round_id)
+    sheet.round = lock(round_of(sheet).id)
     changing = ["status", "purpose", "step", "draft", "seen_at", "active_seconds", "done_at"]
     sheet.refresh_from_db(fields=changing)
-    return sheet.item.round
+    return sheet.round
 
 
 def _attend(round: Round, sheet: Sheet, reported: float = 0) -> None:
@@ -197,7 +198,7 @@ class Work:
 
 
 def work_done(participant: Participant, round: Round | None = None) -> Work:
-    sheets = sheets_of(participant).filter(item__round=round) if round else sheets_of(participant)
+    sheets = sheets_of(participant).filter(round=round) if round else sheets_of(participant)
     totals = sheets.aggregate(
         finished=Count("id", filter=Q(status=Sheet.Status.DONE)), seconds=Sum("active_seconds", default=0)
     )

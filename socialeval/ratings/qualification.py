@@ -12,7 +12,7 @@ from socialeval.models.rounds import Item, Qualification, Round
 from socialeval.models.studies import Participant
 from socialeval.protocols.forms import form_steps
 from socialeval.protocols.marking import Mark, mark
-from socialeval.ratings.rounds import candidates, lock, settle
+from socialeval.ratings.rounds import candidates, live_items, lock, settle
 from socialeval.ratings.sheets import answers_of
 
 CHECKS = (Sheet.Purpose.TRAINING, Sheet.Purpose.TEST, Sheet.Purpose.GOLD)
@@ -49,7 +49,7 @@ def add_checks(round: Round, purpose: str, episodes: Sequence[int], source: Rate
             raise ValueError(f"{source.name} has not rated episode {episode.key!r} under this rubric.")
         if not form_steps(round.rubric.wording, load_state(episode)):
             raise ValueError(f"The rubric asks nothing about episode {episode.key!r}.")
-        check = {"purpose": purpose, "reference": reference}
+        check = {"purpose": purpose, "reference": reference, "free": True}
         new = {**check, "picked": "", "position": random.Random(f"{round.seed} {episode.key}").random()}
         round.items.update_or_create(episode=episode, defaults=check, create_defaults=new)
 
@@ -60,7 +60,7 @@ def remove_check(item: Item) -> None:
     round = lock(item.round_id)
     if item.sheets.exclude(purpose=Sheet.Purpose.REFERENCE).exists():
         raise ValueError("Annotators have already had this episode, so it stays.")
-    item.sheets.update(item=None)
+    item.sheets.update(item=None, round=None)
     if not item.picked:
         item.delete()
         return
@@ -77,7 +77,7 @@ def reference_sheet(item: Item, rater: Rater) -> Sheet:
         rubric_id=item.round.rubric_id,
         rater=rater,
         purpose=Sheet.Purpose.REFERENCE,
-        defaults={"item": item},
+        defaults={"item": item, "round": item.round},
     )
     item.reference = sheet
     item.save(update_fields=["reference"])
@@ -100,9 +100,10 @@ def accuracy(sheets: Iterable[Sheet]) -> float | None:
 
 def decide(round: Round, rater: Rater) -> None:
     """Marks the test once the person has finished all of it that they may be given."""
-    tests = round.items.filter(purpose=Sheet.Purpose.TEST, reference__status=Sheet.Status.DONE)
+    tests = live_items(round).filter(purpose=Sheet.Purpose.TEST, reference__status=Sheet.Status.DONE)
     played = tests.filter(episode__seats__participant=rater.participant_id)
-    seen = rater.sheets.filter(rubric=round.rubric, status=Sheet.Status.DONE).values("episode_id")
+    given = rater.sheets.filter(rubric=round.rubric)
+    seen = given.exclude(round=round, status__in=Sheet.UNFINISHED).values("episode_id")
     if tests.exclude(id__in=played).exclude(episode__in=seen).exists():
         return
     share = accuracy(

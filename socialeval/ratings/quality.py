@@ -118,4 +118,4 @@ def set_excluded(rater: Rater, excluded: bool, reason: str, researcher: Particip
     rater.save(update_fields=["excluded_because"])
     Exclusion.objects.create(rater=rater, excluded=excluded, reason=reason.strip(), participant=researcher)
     for round in locked:
-        settle(round, rater.sheets.filter(item__round=round).values_list("item_id", flat=True))
+        settle(round, rater.sheets.filter(round=round).values_list("item_id", flat=True))

@@ -47,7 +47,7 @@ def change_round(round: Round, annotators: Sequence[Participant], **fields: Any)
     round.annotators.set(annotators)
     if round.raters_per_episode == before.raters_per_episode:
         return
-    counted = Counter(Sheet.objects.countable().filter(item__round=round).values_list("item_id", flat=True))
+    counted = Counter(Sheet.objects.countable().filter(round=round).values_list("item_id", flat=True))
     if (most := max(counted.values(), default=0)) > round.raters_per_episode:
         raise ValueError(f"Some episodes already have {most} sheets, which would drop out of the results.")
     settle(round, round.items.filter(sheets__isnull=False).values_list("id", flat=True).distinct())
@@ -55,7 +55,7 @@ def change_round(round: Round, annotators: Sequence[Participant], **fields: Any)
 
 @transaction.atomic
 def delete_round(round: Round) -> None:
-    sheets = Sheet.objects.filter(item__round=lock(round.id))
+    sheets = Sheet.objects.filter(round=lock(round.id))
     if sheets.exclude(status__in=Sheet.UNFINISHED, draft={}).exists():
         raise ValueError("People have worked in this round, so it is kept. Pause it instead.")
     sheets.delete()
@@ -139,10 +139,14 @@ def settle(round: Round, item_ids: Iterable[int | None]) -> None:
             item.save(update_fields=["free"])
 
 
+def live_items(round: Round) -> QuerySet[Item]:
+    """Without those whose episode has since been excluded or withdrawn."""
+    return round.items.filter(Exists(Episode.objects.countable().filter(id=OuterRef("episode_id"))))
+
+
 def work_items(round: Round) -> QuerySet[Item]:
     """The items whose ratings enter the results."""
-    countable = Episode.objects.countable().filter(id=OuterRef("episode_id"))
-    return round.items.filter(Exists(countable), purpose=Sheet.Purpose.RESULT, unfit=False)
+    return live_items(round).filter(purpose=Sheet.Purpose.RESULT, unfit=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -158,7 +162,7 @@ class Progress:
 
 def progress(round: Round) -> Progress:
     episodes = work_items(round).count()
-    sheets = Sheet.objects.filter(item__round=round)
+    sheets = Sheet.objects.filter(round=round)
     done = Counter(sheets.countable().values_list("item_id", flat=True))
     statuses = dict(sheets.values_list("status").annotate(Count("id")))
     return Progress(

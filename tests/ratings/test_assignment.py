@@ -150,3 +150,14 @@ def test_active_time_leaves_out_breaks_and_cannot_exceed_the_clock(study, people
     Sheet.objects.update(seen_at=timezone.now() - timedelta(seconds=gone))
     desk.save_draft(desk.load_form(sheet), 0, {}, reported)
     assert counted <= desk.work_done(people[0]).active_seconds < counted + 30
+
+
+def test_someone_whose_untouched_sheet_went_to_another_is_not_told_that_all_is_done(study, people):
+    add_episodes(study, 1)
+    round = create_round(study, rubric(), raters_per_episode=1)
+    idle = next_sheet(round, people[0])
+    expire(idle)
+    taken = next_sheet(round, people[1])
+    assert next_sheet(round, people[0]) == NoSheet.LEASED
+    expire(taken)
+    assert next_sheet(round, people[0]) == idle

@@ -54,12 +54,13 @@ def _frame(sheet: Sheet) -> dict[str, Any]:
     assert person
     # Gold passes for ordinary work.
     stage = "" if sheet.purpose in (*Sheet.WORK, Sheet.Purpose.GOLD) else sheet.purpose
-    own = desk.sheets_of(person).filter(item__round=round, status=Sheet.Status.DONE)
+    own = desk.sheets_of(person).filter(round=round, status=Sheet.Status.DONE)
     if stage:
         done, total = own.filter(purpose=stage).count(), round.items.filter(purpose=stage).count()
     else:
         done = own.filter(purpose__in=[*Sheet.WORK, Sheet.Purpose.GOLD]).count()
-        total = done + left_for(sheet.rater, round) + (sheet.status != Sheet.Status.DONE)
+        left = left_for(sheet.rater, round)
+        total = 0 if left is None else done + left + (sheet.status != Sheet.Status.DONE)
     last = desk.last_submitted(round, person)
     return {
         "sheet": sheet,

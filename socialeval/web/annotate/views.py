@@ -57,9 +57,7 @@ def _diversion(request: Request, round: Round, person: Participant, outcome: NoS
 
 def _own_sheet(request: Request, study: Study, sheet: int) -> Sheet:
     own = desk.sheets_of(study.participant(request.user))
-    return get_object_or_404(
-        own.select_related("episode", "rubric", "item__round", "rater__participant"), id=sheet
-    )
+    return get_object_or_404(own.select_related("episode", "rubric", "round", "rater__participant"), id=sheet)
 
 
 def _posted(request: Request) -> tuple[int, Entries, float]:
@@ -79,7 +77,9 @@ def _onwards(study: Study, sheet: Sheet) -> HttpResponse:
 @never_cache
 def sheet(request: Request, study: Study, sheet: int) -> HttpResponse:
     own = _own_sheet(request, study, sheet)
-    if own.status == Sheet.Status.SKIPPED:
+    if own.episode.excluded_because:
+        messages.info(request, "That conversation has been taken out of the study. Your time on it counts.")
+    if own.episode.excluded_because or own.status == Sheet.Status.SKIPPED:
         return _onwards(study, own)
     form = desk.load_form(own)
     if request.method == "POST":

@@ -65,7 +65,7 @@ def overview(request: Request, study: Study, round: int) -> HttpResponse:
     top_up(chosen)
     items = work_items(chosen).select_related("episode").defer("episode__setup").order_by("position")
     page = Paginator(items, 25).get_page(request.GET.get("page"))
-    sheets = Sheet.objects.filter(item__round=chosen)
+    sheets = Sheet.objects.filter(round=chosen)
     counted = sheets.countable().filter(item__in=[item.id for item in page])
     done = dict(counted.values_list("item").annotate(Count("id")))
     remarks = sheets.filter(~Q(flag="") | Q(status=Sheet.Status.SKIPPED))
@@ -115,5 +115,5 @@ def change(request: Request, study: Study, round: int) -> HttpResponse:
 @researcher
 @require_POST
 def handle_flag(request: Request, study: Study, round: int, sheet: int) -> HttpResponse:
-    Sheet.objects.filter(item__round=round_in(study, round), id=sheet).update(flag_handled=True)
+    Sheet.objects.filter(round=round_in(study, round), id=sheet).update(flag_handled=True)
     return redirect("round", study.slug, round)

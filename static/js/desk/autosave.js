@@ -95,7 +95,7 @@ export class Autosave {
       stored("removeItem", this.key);
       if (edits) this.say("Saved");
     } else if (response?.status === 409) {
-      this.say("This form was submitted in another tab. Reload the page.");
+      this.say("This form is out of date, perhaps because of another tab. Reload the page.");
     } else if (response?.redirected || response?.status === 403) {
       this.say("You are signed out. Your answers are kept in this browser: reload the page to sign in.");
     } else {

@@ -136,3 +136,14 @@ def test_the_last_page_tells_leased_from_done(study, annotator, client_of):
     assert "Nothing is free right now" in open_next(client_of(annotator), round)[1]
     rate(sheet, 3)
     assert "All done" in open_next(client_of(annotator), round)[1]
+
+
+def test_an_episode_that_is_withdrawn_leaves_the_desk_at_once(study, annotator, client_of):
+    add_episodes(study, 1)
+    client = client_of(annotator)
+    address, _ = open_next(client, create_round(study, rubric()))
+    study.episodes.update(excluded_because="withdrawn")
+    assert client.post(address + "save/", {"step": 0, "q1-why": "a quotation"}).status_code == 409
+    page = client.get(address, follow=True).text
+    assert "taken out of the study" in page
+    assert "Line 1." not in page
