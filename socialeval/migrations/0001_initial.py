@@ -1266,6 +1266,16 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 (
+                    "round",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.RESTRICT,
+                        related_name="sheets",
+                        to="socialeval.round",
+                    ),
+                ),
+                (
                     "rubric",
                     models.ForeignKey(
                         on_delete=django.db.models.deletion.RESTRICT,
@@ -1898,8 +1908,16 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="sheet",
             index=models.Index(
+                condition=models.Q(("round__isnull", False)),
+                fields=["round", "rater", "done_at"],
+                name="sheets_in_round",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="sheet",
+            index=models.Index(
                 condition=models.Q(("leased_until__isnull", False)),
-                fields=["leased_until"],
+                fields=["round", "leased_until"],
                 name="sheets_leased",
             ),
         ),
@@ -1917,7 +1935,9 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="item",
-            index=models.Index(fields=["round", "purpose", "position"], name="items_in_order"),
+            index=models.Index(
+                condition=models.Q(("free", True)), fields=["round", "purpose", "position"], name="items_free"
+            ),
         ),
         migrations.AddConstraint(
             model_name="item",
