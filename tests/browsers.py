@@ -14,22 +14,24 @@ from tests.processes import require
 
 PHONE = {"viewport": {"width": 375, "height": 700}, "has_touch": True}
 PATIENCE_MS = 45_000
+_SERIOUS = """async (options) => (await axe.run(options)).violations
+    .filter((found) => ["serious", "critical"].includes(found.impact))
+    .map((found) => [found.id, found.nodes[0].html])"""
 expect.set_options(timeout=PATIENCE_MS)
 
 
 def assert_sound(page):
     """No sideways scrolling, and nothing serious for axe-core. SCREENSHOTS names a folder for pictures."""
     page.wait_for_load_state()
-    if folder := os.environ.get("SCREENSHOTS"):
-        dark = page.evaluate("matchMedia('(prefers-color-scheme: dark)').matches")
-        name = re.sub(
-            r"\W+", "-", f"{page.url.split('/', 3)[3]} {page.title()[:20]} {page.viewport_size['width']}"
-        )
-        page.screenshot(path=Path(folder) / f"{name}{'-dark' * dark}.png", full_page=True)
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), f"{page.url} scrolls sideways"
-    violations = Axe().run(page).response["violations"]
-    serious = [(v["id"], v["nodes"][0]["html"]) for v in violations if v["impact"] in ("serious", "critical")]
-    assert not serious, page.url
+    page.evaluate(Axe().axe_script)
+    # Only colours differ in the dark.
+    for scheme, rules in (("dark", {"runOnly": ["color-contrast"]}), ("light", {})):
+        page.emulate_media(color_scheme=scheme)
+        if folder := os.environ.get("SCREENSHOTS"):
+            name = f"{page.url.split('/', 3)[3]} {page.title()[:20]} {page.viewport_size['width']} {scheme}"
+            page.screenshot(path=Path(folder) / f"{re.sub(r'[^0-9A-Za-z]+', '-', name)}.png", full_page=True)
+        assert not page.evaluate(_SERIOUS, {**rules, "resultTypes": ["violations"]}), f"{page.url} ({scheme})"
 
 
 @pytest.fixture

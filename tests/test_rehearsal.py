@@ -1,0 +1,33 @@
+from socialeval.crowd.entry import Ids, enter
+from socialeval.models.studies import Study
+from socialeval.rehearsal import audit
+from socialeval.rehearsal.stage import copy_study
+from socialeval.rehearsal.workers import SimulatedWorker
+from socialeval.reports.catalog import all_reports
+from socialeval.web.accounts.invitations import new_guest
+
+
+def test_a_rehearsal_fills_a_marked_copy_and_leaves_the_study_alone(command, study, researcher, client_of):
+    done = command("rehearse", "--study", "Pilot", "--players", 8, "--annotators", 2)
+    assert "Nobody was stuck" in done.stdout
+    assert not study.episodes.exists()
+    assert not study.participants.exists()
+    copy = Study.objects.get(simulated=True)
+    assert copy.recruitments.get(round=None).workers.filter(outcome="dropped").count() == 1
+    client = client_of(researcher)
+    for name in all_reports():
+        assert "Simulated data" in client.get(f"/s/{copy.slug}/reports/{name}/").text
+    rows = client.get(f"/s/{copy.slug}/reports/agreement/?format=json").json()
+    assert any(row["pearson"] and row["pearson"] > 0.3 for row in rows)
+    rows = client.get(f"/s/{copy.slug}/reports/leaderboard/?format=json").json()
+    assert not {"human", "humans"} & {value for row in rows for value in row.values()}
+
+
+def test_the_audit_notices_the_stuck_and_the_missing(study):
+    recruitment = copy_study(study).recruitments.get()
+    worker = enter(recruitment.id, Ids("a" * 24, "b" * 24), None, new_guest)
+    visitors = [SimulatedWorker("", letter * 24, None) for letter in "ac"]
+    assert list(audit.faults(recruitment, visitors)) == [
+        f"{worker.participant} never reached an outcome.",
+        f"{'c' * 24} is missing from the ledger.",
+    ]

@@ -1,0 +1,120 @@
+"""A study with one of everything, and a working address for every route."""
+
+from dataclasses import dataclass
+
+from django.urls import get_resolver, reverse
+
+from socialeval.crowd.entry import Ids, enter
+from socialeval.crowd.setup import launch, set_consent
+from socialeval.episodes.casting import Player, cast, create_episode
+from socialeval.library.drafting import queue_drafts
+from socialeval.models.connections import Connection
+from socialeval.models.content import DraftedItem
+from socialeval.protocols.registry import get_playable, playable_protocols
+from socialeval.ratings import desk
+from socialeval.ratings.assignment import next_sheet
+from socialeval.ratings.rounds import create_round
+from socialeval.ratings.rubrics import study_rubrics
+from socialeval.rehearsal import opinions
+from socialeval.reports.snapshots import take_snapshot
+from socialeval.web.accounts.invitations import invite, new_guest
+from tests.worker.draining import drain, play
+
+
+def routes():
+    return get_resolver().url_patterns
+
+
+@dataclass
+class Site:
+    # By the name of an address's parameter, or by (route, parameter) where routes differ.
+    values: dict
+    player: object
+
+    def address(self, route, **replaced):
+        known = {**self.values, **replaced}
+        names = route.pattern.converters
+        return reverse(route.name, kwargs={n: known.get((route.name, n)) or known[n] for n in names})
+
+
+def fill_sheet(sheet):
+    form = desk.load_form(sheet)
+    for _ in form.steps:
+        entries = {}
+        for field in form.step.fields:
+            for name, value in opinions.entries(field, sheet.episode.key, sheet.rater.name):
+                entries.setdefault(name, []).append(value)
+        desk.submit(form, sheet.step, entries)
+
+
+def build_site(study, annotators, endpoint, protocols=("sotopia",), limit=2):
+    """Needs a transactional database. `annotators` rate everything, and the first has a sheet open."""
+    connection = Connection.objects.create(name="model", base_url=endpoint.url)
+    Connection.objects.create(name="other", base_url=endpoint.url)
+    for protocol in protocols:
+        options = {"turns": 4} if "turns" in get_playable(protocol).options.model_fields else {}
+        play(
+            study,
+            protocol,
+            "model",
+            "other",
+            partners=["model"],
+            judges=["model"],
+            limit=limit,
+            options=options,
+        )
+    sotopia = get_playable("sotopia")
+    queue_drafts(study, sotopia, sotopia.drafters[0], "model", ["Two neighbours share a hedge."])
+    drain()
+    for key in [key for protocol in protocols for key in playable_protocols()[protocol].judged]:
+        round = create_round(study, study_rubrics(study)[key])
+        for annotator in annotators:
+            while not isinstance(sheet := next_sheet(round, study.participant(annotator)), str):
+                fill_sheet(sheet)
+    spare = create_round(study, study_rubrics(study)["sotopia"].model_copy(update={"title": "Again"}))
+    sheet = next_sheet(spare, study.participant(annotators[0]))
+    task = next(sotopia.tasks(sotopia.bundled_library(), sotopia.options()))
+    player = new_guest()
+    live = create_episode(
+        study, sotopia, task, cast(task, Player.person(study.participant(player)), Player.person())
+    )
+    recruitment = study.recruitments.create(name="Crowd", protocol="sotopia", model="model", task_limit=3)
+    set_consent(recruitment, "Do you agree?")
+    launch(recruitment.id)
+    worker = enter(recruitment.id, Ids("a" * 24, "b" * 24), None, new_guest)
+    judged = study.episodes.countable().first().sheets.get(rater__kind="judge")
+    invitation = invite("annotator", study=study)
+    drafted = DraftedItem.objects.first()
+    values = {
+        "study": study.slug,
+        "episode": judged.episode_id,
+        "rater": judged.rater_id,
+        "rubric": judged.rubric_id,
+        "round": spare.id,
+        "sheet": sheet.id,
+        "item": sheet.item_id,
+        ("exclude-rater", "rater"): sheet.rater_id,
+        "run": study.runs.first().id,
+        "connection": connection.id,
+        "recruitment": recruitment.id,
+        "worker": worker.id,
+        "batch": recruitment.bonus_batches.create().id,
+        "participant": worker.participant_id,
+        "member": study.memberships.get(user=annotators[0]).id,
+        "invitation": invitation.id,
+        "snapshot": take_snapshot(study, "Frozen").id,
+        "draft": drafted.draft_id,
+        "protocol": "sotopia",
+        "kind": "scenario",
+        "outcome": spare.qualifications.create(rater=judged.rater, passed=False).id,
+        "name": "methods",
+        "token": invitation.token,
+        ("fetch", "name"): "sotopia",
+        ("export-file", "name"): "ratings",
+        ("review-draft", "item"): drafted.id,
+        ("edit-draft", "item"): drafted.id,
+        ("enter", "token"): recruitment.token,
+        ("seat-invitation", "token"): live.seats.exclude(token="").get().token,
+        **{(route.name, "episode"): live.id for route in routes() if route.name.startswith("room")},
+    }
+    return Site(values, player)
