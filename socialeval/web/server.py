@@ -1,5 +1,6 @@
 """Runs Daphne. It has no ASGI lifespan, so background work is started from here."""
 
+import gc
 import sys
 from collections.abc import Callable
 from typing import Any
@@ -44,6 +45,8 @@ def serve(host: str, port: int, greet: Callable[[str], None], rehearsal: Study |
     )
     work = tasks.delegating() if settings.REDIS_URL else embedded.running(rehearsal)
     with work, sweeping(lambda: sweep_crowds(rehearsal)):
+        # What was loaded at start never dies, and collecting it would pause every room.
+        gc.freeze()
         server.run()
     if server.failure:
         raise ValueError(f"{server.failure} Try another --host or --port.")

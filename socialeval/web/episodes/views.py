@@ -57,7 +57,7 @@ def episode(request: Request, study: Study, episode: int) -> HttpResponse:
 @require_POST
 def change(request: Request, study: Study, episode: int) -> HttpResponse:
     found = get_object_or_404(study.episodes, id=episode)
-    reason = request.POST.get("reason", "").replace("\0", "").strip()
+    reason = request.POST.get("reason", "").replace("\0", "").strip()[:500]
     match request.POST.get("do"):
         case "stop":
             people.abandon(found.id, people.STOPPED, "A researcher stopped it.")

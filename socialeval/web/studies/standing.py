@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from django.db.models import Count, Exists, OuterRef
+from django.db.models import Count, Q
 
 from socialeval.models.connections import Connection
 from socialeval.models.episodes import Episode
@@ -33,11 +33,11 @@ class Standing:
 
 
 def standing_of(study: Study) -> Standing:
-    def rated_by(kind: Rater.Kind) -> Exists:
-        done = Sheet.objects.of_trusted_raters().filter(
-            status=Sheet.Status.DONE, purpose=Sheet.Purpose.RESULT
-        )
-        return Exists(done.filter(episode=OuterRef("id"), rater__kind=kind))
+    def rated_by(kind: Rater.Kind) -> Q:
+        # Starting from the few raters spares a look at every episode.
+        raters = list(study.raters.filter(kind=kind, excluded_because="").values_list("id", flat=True))
+        done = Sheet.objects.filter(rater__in=raters, status=Sheet.Status.DONE, purpose=Sheet.Purpose.RESULT)
+        return Q(id__in=done.values("episode"))
 
     countable = Episode.objects.countable().filter(study=study)
     judged, annotated = rated_by(Rater.Kind.JUDGE), rated_by(Rater.Kind.HUMAN)
