@@ -2,10 +2,12 @@
 
 from bisect import bisect, insort
 
-from benchmarks.rig import model, report
+from benchmarks.rig import report
+from socialeval.models.connections import Connection
 from socialeval.models.studies import Study
 from socialeval.protocols.registry import playable_protocols
 from socialeval.runs.calls import requests_of, shared_length
+from tests.endpoint import FakeEndpoint
 from tests.worker.draining import play
 
 
@@ -21,23 +23,30 @@ def repeated(prompts):
     return total
 
 
+def steady(request):
+    """Replies that neither say goodbye nor swing to an extreme, so that episodes run to their turn limit."""
+    calm = {"boolean": False, "integer": 0}
+    kinds = {name: field.get("type") for name, field in request.fields.items()}
+    return request.sample(**{name: calm[kind] for name, kind in kinds.items() if kind in calm})
+
+
+def prompts_of(episode):
+    requests = requests_of(episode.calls.order_by("id"))
+    return ["".join(f"<{m['role']}>{m['content']}" for m in request.messages) for request in requests]
+
+
 def main(arguments):
-    with model(latency=0):
-        for protocol in playable_protocols().values():
-            if not protocol.kinds:
-                continue
-            run = play(Study.objects.named(protocol.name), protocol.name, "model", limit=arguments.size or 20)
-            episodes = [
-                [
-                    "".join(f"<{m['role']}>{m['content']}" for m in r.messages)
-                    for r in requests_of(e.calls.order_by("id"))
-                ]
-                for e in run.episodes.all()
-            ]
-            prompts = [prompt for episode in episodes for prompt in episode]
-            length = sum(map(len, prompts))
-            within = sum(map(repeated, episodes)) / length
-            report(
-                protocol.name,
-                f"{repeated(prompts) / length:.1%} in the run, {within:.1%} within each episode",
-            )
+    endpoint = FakeEndpoint(keep_requests=False).start()
+    endpoint.reply = steady
+    Connection.objects.create(name="model", base_url=endpoint.url)
+    for name in [protocol.name for protocol in playable_protocols().values() if protocol.kinds]:
+        run = play(Study.objects.named(name), name, "model", limit=arguments.size or 20)
+        assert not run.episodes.exclude(status="ended").exists()
+        episodes = [prompts for episode in run.episodes.all() if (prompts := prompts_of(episode))]
+        prompts = [prompt for episode in episodes for prompt in episode]
+        length = sum(map(len, prompts))
+        within = sum(map(repeated, episodes)) / length
+        report(
+            f"{name}, {len(prompts) / len(episodes):.0f} calls an episode",
+            f"{repeated(prompts) / length:.1%} in the run, {within:.1%} within each episode",
+        )

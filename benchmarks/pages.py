@@ -67,7 +67,15 @@ def count_queries(client, address):
 def main(arguments):
     study = Study.objects.named("pages")
     with model(latency=0):
-        run = play(study, "sotopia", "model", judges=["model"], limit=PLAYED, options={"turns": TURNS})
+        run = play(
+            study,
+            "sotopia",
+            "model",
+            judges=["model"],
+            limit=PLAYED,
+            repeats=PLAYED,
+            options={"turns": TURNS},
+        )
     client = Client(SERVER_NAME="localhost")
     client.force_login(User.objects.create_superuser("admin"))
     pages = addresses(study, run)

@@ -10,6 +10,8 @@ from socialeval.models.studies import Participant, Study
 HUMAN = "human"
 STAND_IN = "stand-in"
 
+COUNTABLE = models.Q(status="ended", practice=False, excluded_because="")
+
 
 def new_episode_key() -> str:
     return secrets.token_hex(8)
@@ -18,7 +20,7 @@ def new_episode_key() -> str:
 class EpisodeQuerySet(models.QuerySet["Episode"]):
     def countable(self) -> Self:
         """The episodes that may be rated and may enter results."""
-        return self.filter(status=Episode.Status.ENDED, practice=False, excluded_because="")
+        return self.filter(COUNTABLE)
 
 
 class Episode(models.Model):
@@ -42,7 +44,7 @@ class Episode(models.Model):
     key = models.CharField(max_length=200, default=new_episode_key)
     protocol = models.CharField(max_length=50)
     origin = models.CharField(max_length=20, choices=Origin)
-    run = models.ForeignKey("Run", models.RESTRICT, null=True, related_name="episodes")
+    run = models.ForeignKey("Run", models.RESTRICT, null=True, related_name="episodes", db_index=False)
     companion = models.ForeignKey("self", models.RESTRICT, null=True, related_name="accompanied")
     scenario = models.CharField(max_length=200)
     task = models.TextField(blank=True)
@@ -52,7 +54,6 @@ class Episode(models.Model):
     # Title and tags are copied from the setup, so that lists and reports need not read it.
     title = models.TextField()
     tags = models.JSONField(default=dict)
-    setup = models.JSONField()
 
     status = models.CharField(max_length=20, choices=Status)
     ending = models.CharField(max_length=100, blank=True)
@@ -78,6 +79,8 @@ class Episode(models.Model):
 
     created_at = models.DateTimeField(default=timezone.now)
     ended_at = models.DateTimeField(null=True)
+    # Last, since SQLite must read past a long column to reach those after it.
+    setup = models.JSONField()
 
     objects = EpisodeQuerySet.as_manager()
 
@@ -88,7 +91,12 @@ class Episode(models.Model):
             models.Index(
                 fields=["run", "due_at"], condition=models.Q(due_at__isnull=False), name="episodes_due_by_run"
             ),
+            # These answer counts without reading a row.
             models.Index(fields=["study", "status", "protocol"], name="episodes_by_status"),
+            models.Index(
+                fields=["study", "status", "protocol"], condition=COUNTABLE, name="episodes_countable"
+            ),
+            models.Index(fields=["run", "status", "study"], name="episodes_by_run"),
         ]
 
     @property

@@ -89,6 +89,12 @@ def test_each_protocols_form_starts_a_run_with_its_defaults(study, researcher, c
     assert options.model_validate(study.runs.get().options) == options()
 
 
+def test_a_link_from_the_library_brings_its_options(study, researcher, client_of):
+    client, url = client_of(researcher), reverse("new-run", args=[study.slug, "sotopia"])
+    sampled = {field.html_name: field.value() for field in client.get(url).context["form"].options}
+    assert client.get(url, {**sampled, "option-seed": 7}).context["form"].options["seed"].value() == 7
+
+
 def test_only_the_administrator_changes_a_connection(study, researcher, client_of, endpoint):
     connection = Connection.objects.create(name="a", base_url=endpoint.url)
     client = client_of(researcher)

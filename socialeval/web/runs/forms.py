@@ -2,6 +2,7 @@ from typing import Any
 
 from django import forms
 from django.db import transaction
+from django.http import QueryDict
 
 from socialeval.library.content import load_library
 from socialeval.models.connections import Connection
@@ -46,7 +47,8 @@ class RunForm(BudgetForm):
     )
     repeats = forms.IntegerField(label="Plays of each task", min_value=1, max_value=MOST_EPISODES, initial=1)
 
-    def __init__(self, data: Any, study: Study, protocol: PlayableProtocol) -> None:
+    def __init__(self, data: Any, study: Study, protocol: PlayableProtocol, query: QueryDict) -> None:
+        """A link may bring the options that were sampled in the library, in its `query`."""
         super().__init__(data)
         self.study, self.protocol = study, protocol
         models = [(name, name) for name in Connection.objects.values_list("name", flat=True)]
@@ -66,7 +68,10 @@ class RunForm(BudgetForm):
         self.fields["rubrics"] = _ticks("Rubrics for the judges", choices=rubrics)
         self._usual = [rubric.key for rubric in usual_rubrics(study, protocol.name)]
         self.fields["rubrics"].initial = self._usual
-        self.options = OptionsForm(protocol, data)
+        linked = OptionsForm(protocol, query)
+        self.options = OptionsForm(
+            protocol, data, dict(linked.chosen) if query and linked.is_valid() else None
+        )
         if "scenarios" in self.options.fields:
             self._offer_scenarios()
 
@@ -75,8 +80,11 @@ class RunForm(BudgetForm):
         scenarios = load_library(self.study, self.protocol).of(self.protocol.kinds[0].item)
         if len(scenarios) <= MOST_TICKS:
             choices = [(key, item.heading) for key, item in scenarios.items()]
-            label = str(self.options.fields["scenarios"].label)
-            self.options.fields["scenarios"] = _ticks(label, "None chosen means all.", choices)
+            typed = self.options.fields["scenarios"]
+            ticks = self.options.fields["scenarios"] = _ticks(
+                str(typed.label), "None chosen means all.", choices
+            )
+            ticks.initial = typed.initial.split(",") if typed.initial else None
 
     @property
     def groups(self) -> dict[str, list[forms.BoundField]]:

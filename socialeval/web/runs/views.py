@@ -41,7 +41,9 @@ def new(request: Request, study: Study, protocol: str) -> HttpResponse:
     """The form is sent twice: to see what the run will take, and then to start it."""
     if protocol not in playable_protocols():
         raise Http404
-    form = RunForm(request.POST if request.method == "POST" else None, study, get_playable(protocol))
+    form = RunForm(
+        request.POST if request.method == "POST" else None, study, get_playable(protocol), request.GET
+    )
     wanted = form.wanted() if form.is_bound else None
     if wanted and request.POST.get("step") == "start":
         return redirect("run", study.slug, control.start_run(wanted).id)
