@@ -635,7 +635,6 @@ class Migration(migrations.Migration):
                 ("prompt_version", models.CharField(blank=True, max_length=40)),
                 ("title", models.TextField()),
                 ("tags", models.JSONField(default=dict)),
-                ("setup", models.JSONField()),
                 (
                     "status",
                     models.CharField(
@@ -664,6 +663,7 @@ class Migration(migrations.Migration):
                 ("blind_seconds", models.FloatField(default=0)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 ("ended_at", models.DateTimeField(null=True)),
+                ("setup", models.JSONField()),
                 (
                     "companion",
                     models.ForeignKey(
@@ -676,6 +676,7 @@ class Migration(migrations.Migration):
                 (
                     "run",
                     models.ForeignKey(
+                        db_index=False,
                         null=True,
                         on_delete=django.db.models.deletion.RESTRICT,
                         related_name="episodes",
@@ -2000,6 +2001,18 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="episode",
             index=models.Index(fields=["study", "status", "protocol"], name="episodes_by_status"),
+        ),
+        migrations.AddIndex(
+            model_name="episode",
+            index=models.Index(
+                condition=models.Q(("excluded_because", ""), ("practice", False), ("status", "ended")),
+                fields=["study", "status", "protocol"],
+                name="episodes_countable",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="episode",
+            index=models.Index(fields=["run", "status", "study"], name="episodes_by_run"),
         ),
         migrations.AddConstraint(
             model_name="episode",
