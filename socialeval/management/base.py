@@ -2,12 +2,35 @@
 
 import sys
 from argparse import ArgumentParser, ArgumentTypeError
-from typing import Any
+from typing import Any, NoReturn
 
-from django.core.management.base import BaseCommand, CommandError
+from django.core.management.base import BaseCommand, CommandError, CommandParser
 from django.db import DatabaseError
 
 from socialeval.database import prepare_database
+
+
+class _Parser(CommandParser):
+    """Sub-parsers are made of the same class."""
+
+    def __init__(self, **settings: Any) -> None:
+        # An abbreviation hides typing mistakes, and a later flag could change what a script means by it.
+        super().__init__(allow_abbrev=False, **settings)
+
+    def error(self, message: str) -> NoReturn:
+        if not self.called_from_command_line:
+            raise CommandError(message)
+        self.exit(2, f"CommandError: {_one_line(message)}. See `{self.prog} --help`.\n")
+
+
+class _DjangoFlags(BaseCommand):
+    """The flags that Django gives every command. They work, but are left out of the help."""
+
+    requires_system_checks = []
+    suppressed_base_arguments = {
+        *("--version", "--verbosity", "--settings", "--pythonpath"),
+        *("--traceback", "--no-color", "--force-color"),
+    }
 
 
 class SocialevalCommand(BaseCommand):
@@ -15,10 +38,17 @@ class SocialevalCommand(BaseCommand):
 
     needs_database = True
     requires_system_checks = []
-    suppressed_base_arguments = {
-        *("--version", "--verbosity", "--settings", "--pythonpath"),
-        *("--traceback", "--no-color", "--force-color"),
-    }
+
+    def create_parser(self, prog_name: str, subcommand: str, **settings: Any) -> CommandParser:
+        parser = _Parser(
+            prog=f"{prog_name} {subcommand}",
+            description=self.help,
+            parents=[_DjangoFlags().create_parser(prog_name, subcommand, add_help=False)],
+            called_from_command_line=self._called_from_command_line,
+            **settings,
+        )
+        self.add_arguments(parser)
+        return parser
 
     def execute(self, *args: Any, **options: Any) -> Any:
         # Progress goes to standard error, and should not look like a failure.
@@ -37,8 +67,8 @@ class SocialevalCommand(BaseCommand):
             raise CommandError("Interrupted. What was stored is kept.", returncode=130) from None
 
 
-def _one_line(error: Exception) -> str:
-    return " ".join(str(error).split())
+def _one_line(cause: object) -> str:
+    return " ".join(str(cause).split())
 
 
 def add_study_argument(parser: ArgumentParser) -> None:
