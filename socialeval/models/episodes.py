@@ -10,8 +10,6 @@ from socialeval.models.studies import Participant, Study
 HUMAN = "human"
 STAND_IN = "stand-in"
 
-COUNTABLE = models.Q(status="ended", practice=False, excluded_because="")
-
 
 def new_episode_key() -> str:
     return secrets.token_hex(8)
@@ -20,7 +18,7 @@ def new_episode_key() -> str:
 class EpisodeQuerySet(models.QuerySet["Episode"]):
     def countable(self) -> Self:
         """The episodes that may be rated and may enter results."""
-        return self.filter(COUNTABLE)
+        return self.filter(status=Episode.Status.ENDED, practice=False, excluded_because="")
 
 
 class Episode(models.Model):
@@ -94,7 +92,9 @@ class Episode(models.Model):
             # These answer counts without reading a row.
             models.Index(fields=["study", "status", "protocol"], name="episodes_by_status"),
             models.Index(
-                fields=["study", "status", "protocol"], condition=COUNTABLE, name="episodes_countable"
+                fields=["study", "status", "practice", "excluded_because", "protocol"],
+                condition=models.Q(excluded_because=""),
+                name="episodes_countable",
             ),
             models.Index(fields=["run", "status", "study"], name="episodes_by_run"),
         ]
