@@ -2005,8 +2005,8 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="episode",
             index=models.Index(
-                condition=models.Q(("excluded_because", ""), ("practice", False), ("status", "ended")),
-                fields=["study", "status", "protocol"],
+                condition=models.Q(("excluded_because", "")),
+                fields=["study", "status", "practice", "excluded_because", "protocol"],
                 name="episodes_countable",
             ),
         ),
