@@ -1,4 +1,4 @@
-"""Finding out how a text file is encoded, and keeping unstorable characters out."""
+"""Finding out how a text file is encoded."""
 
 import codecs
 import re
@@ -18,12 +18,6 @@ MARKS = [
     (codecs.BOM_UTF16_BE, "utf-16"),
 ]
 OTHER_SCRIPTS = ["gb18030", "cp932", "cp949", "cp950", "cp1251", "cp1253", "cp1255", "cp1256"]
-UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
-
-
-def storable(text: str) -> str:
-    """Replace NUL and half an emoji, which PostgreSQL and UTF-8 cannot hold, with U+FFFD."""
-    return UNSTORABLE.sub("\ufffd", text)
 
 
 def encoding_of(name: str, file: IO[bytes]) -> str:

@@ -10,9 +10,9 @@ import openpyxl
 from openpyxl.utils.escape import unescape
 
 from socialeval.formats import limits
-from socialeval.formats.decoding import storable
 from socialeval.formats.errors import FormatError
 from socialeval.formats.tables import Row
+from socialeval.storable import storable
 
 EXCEL_ROWS = 1_048_576
 

@@ -11,10 +11,10 @@ from pathlib import Path
 from django.conf import settings
 from django.core.files.uploadedfile import UploadedFile
 
-from socialeval.formats.decoding import storable
 from socialeval.formats.documents import Document
 from socialeval.formats.errors import FormatError
 from socialeval.models.studies import Study
+from socialeval.storable import storable
 
 KEPT_SECONDS = 24 * 3600
 

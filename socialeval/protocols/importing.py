@@ -2,11 +2,10 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Literal
 
 from socialeval.formats.documents import Document, Record
 from socialeval.protocols.content import Item, Library
-from socialeval.protocols.results import Results
+from socialeval.protocols.results import RaterKind, Results
 from socialeval.protocols.rubrics import Answer, Rubric
 from socialeval.protocols.state import State
 
@@ -15,7 +14,7 @@ from socialeval.protocols.state import State
 class ImportedSheet:
     rubric: Rubric
     rater: str
-    rater_kind: Literal["human", "judge", "simulator", "self"]
+    rater_kind: RaterKind
     answers: tuple[Answer, ...] = ()
     # Why the rater gave no usable answer, if it gave none.
     failure: str = ""

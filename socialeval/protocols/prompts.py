@@ -3,10 +3,10 @@
 import json
 from collections.abc import Iterable
 from functools import cache
-from hashlib import sha256
 from pathlib import Path
 from string import Template
 
+from socialeval.digests import digest
 from socialeval.protocols.state import Event
 from socialeval.protocols.views import View
 
@@ -26,7 +26,7 @@ class Prompts:
     def version(self, *names: str) -> str:
         """Changes whenever the named files do, or any file if none is named."""
         texts = [self._texts[name] for name in names or self._texts]
-        return sha256(json.dumps(texts).encode()).hexdigest()[:12]
+        return digest(texts)[:12]
 
 
 def user(content: str) -> Message:

@@ -1,22 +1,28 @@
 """What a protocol's dashboards read: a study's finished, countable episodes and their ratings."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from statistics import fmean
-from typing import Literal, NamedTuple, Protocol
+from typing import Literal, NamedTuple, Protocol, TypeVar
 
 from socialeval.protocols.rubrics import Rubric
 from socialeval.protocols.state import State
 
+# The player of every seat that a person holds.
+HUMAN = "human"
 # The names under which people's ratings are pooled: annotators', and players' ratings of their own state.
 HUMANS = "humans"
 SELF_REPORTS = "self-reports"
+# A simulator is a model that rates in the course of play; "self" is a person who does.
+RaterKind = Literal["human", "judge", "simulator", "self"]
+
+T = TypeVar("T")
 
 
 class SeatResult(NamedTuple):
     key: str
     name: str
-    # A model's name, or "human".
+    # A model's name, or HUMAN.
     player: str
     kind: Literal["model", "person", "stand_in", "nobody"]
     tested: bool
@@ -43,8 +49,7 @@ class EpisodeResult(NamedTuple):
 class RatingResult(NamedTuple):
     episode: int
     rater: str
-    # A simulator is a model that rates in the course of play; "self" is a person who does.
-    rater_kind: Literal["human", "judge", "simulator", "self"]
+    rater_kind: RaterKind
     repeat: int
     scale: str
     seat: str
@@ -98,3 +103,11 @@ def pooled(ratings: Iterable[RatingResult]) -> list[RatingResult]:
             item = rating._replace(rater=pools.get(rating.rater_kind, rating.rater), repeat=1, value=None)
             items[item][rating.rater].append(rating.value)
     return [item._replace(value=fmean(map(fmean, raters.values()))) for item, raters in items.items()]
+
+
+def grouped(things: Iterable[T], key: Callable[[T], str]) -> dict[str, list[T]]:
+    """In the order in which the keys first occur."""
+    groups = defaultdict(list)
+    for thing in things:
+        groups[key(thing)].append(thing)
+    return dict(groups)

@@ -12,9 +12,9 @@ from socialeval.reports.holders import holders, partner, speakers
 from socialeval.reports.items import Items, join
 from socialeval.reports.listing import item_list, paged
 from socialeval.reports.trust.selection import narrow
-from socialeval.reports.wording import counted
 from socialeval.stats.arrays import Floats, Mask
 from socialeval.stats.labels import outcomes
+from socialeval.wording import counted
 
 UNSPOKEN = ("page", "rubric", "scale", "snapshot", "tested", "paired", "seats_tag")
 

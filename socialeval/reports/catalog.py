@@ -1,29 +1,27 @@
 """Every report by name, and the one way to build any of them."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
-from socialeval.models.episodes import HUMAN, Episode
+from socialeval.models.episodes import Episode
 from socialeval.models.studies import Study
 from socialeval.protocols.registry import all_protocols, get_protocol
-from socialeval.protocols.results import HUMANS
 from socialeval.protocols.sections import Filter, Section
 from socialeval.reports.behind import behind
 from socialeval.reports.corrected import corrected
 from socialeval.reports.dataset import Dataset
 from socialeval.reports.leaderboard import leaderboard, matrix
 from socialeval.reports.methods import methods
+from socialeval.reports.simulated import as_simulated
 from socialeval.reports.sources import Source
 from socialeval.reports.trust.agreement import agreement
 from socialeval.reports.trust.bias import bias
 from socialeval.reports.trust.disagreements import disagreements
 from socialeval.reports.trust.judges import judges
 from socialeval.reports.trust.plan import plan
-from socialeval.reports.wording import counted, listed
+from socialeval.wording import counted, listed
 
 SCORES, TRUST, PAPER = "Scores", "Can I trust the judge?", "For the paper"
-SIMULATED = "Simulated data: programs stand in for every player, annotator and judge."
-SIMULATED_NAMES = {HUMAN: "simulated player", HUMANS: "simulated annotators"}
 
 
 class UnknownSnapshot(ValueError):
@@ -102,7 +100,7 @@ def build(report: Report, study: Study, filters: Mapping[str, str]) -> Built:
     dataset = open_dataset(study, filters)
     sections = report.build(dataset, filters)
     if study.simulated:
-        sections = [_as_simulated(section) for section in sections]
+        sections = [as_simulated(section) for section in sections]
     names = {name: name for name in study.snapshots.order_by("-id").values_list("name", flat=True)}
     snapshots = Filter("snapshot", "Data", {"": "Current"} | names, filters.get("snapshot", ""))
     menus = {menu.key: menu for section in sections for menu in section.filters}
@@ -112,11 +110,10 @@ def build(report: Report, study: Study, filters: Mapping[str, str]) -> Built:
 def episode_sections(episode: Episode) -> list[Section]:
     """The protocol's charts of one episode. Only it and its companion are read."""
     dataset = open_dataset(episode.study, {}, [episode.id, *filter(None, [episode.companion_id])])
-    return (
-        get_protocol(episode.protocol).episode_sections(dataset, episode.id)
-        if episode.id in dataset.ids
-        else []
-    )
+    if episode.id not in dataset.ids:
+        return []
+    sections = get_protocol(episode.protocol).episode_sections(dataset, episode.id)
+    return [as_simulated(section) for section in sections] if episode.study.simulated else sections
 
 
 def _notices(dataset: Dataset) -> list[str]:
@@ -135,13 +132,3 @@ def _notices(dataset: Dataset) -> list[str]:
             gone = f"{counted(episodes, 'episode')} and {counted(sheets, 'sheet')}"
             notices.append(f"Withdrawals have since taken {gone} out of it, so its figures may have changed.")
     return notices
-
-
-def _as_simulated(section: Section) -> Section:
-    rows = [
-        {key: SIMULATED_NAMES.get(cell, cell) if isinstance(cell, str) else cell for key, cell in row.items()}
-        | {"data": "simulated"}
-        for row in section.rows
-    ]
-    chart = section.chart and {**section.chart, "title": "Simulated data"}
-    return replace(section, sentence=f"{SIMULATED} {section.sentence}", rows=rows, chart=chart)

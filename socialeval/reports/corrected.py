@@ -15,10 +15,10 @@ from socialeval.reports.board_menus import Choice, choose_board
 from socialeval.reports.boards import Board, all_boards
 from socialeval.reports.dataset import Dataset
 from socialeval.reports.ranking import Ranking
-from socialeval.reports.wording import counted
 from socialeval.stats import Estimate
 from socialeval.stats.arrays import Mask
 from socialeval.stats.ppi import Corrected, Sample, corrected_difference, corrected_mean
+from socialeval.wording import counted
 
 TITLE = "What people would have scored"
 NO_JUDGE = "No judge has scored a player yet. Judge some episodes, and have people annotate a random sample."

@@ -14,8 +14,8 @@ from socialeval.models.studies import Study
 from socialeval.protocols.sections import Column, Row, Section
 from socialeval.reports.dataset import Dataset
 from socialeval.reports.sources import Source
-from socialeval.reports.wording import counted, listed
 from socialeval.stats.bootstrap import DRAWS
+from socialeval.wording import counted, listed
 
 
 def methods(dataset: Dataset, filters: Mapping[str, str]) -> list[Section]:

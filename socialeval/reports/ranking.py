@@ -4,8 +4,8 @@ from collections.abc import Callable, Mapping
 from itertools import combinations
 
 from socialeval.protocols.sections import Column, Section, figure
-from socialeval.reports.wording import listed
 from socialeval.stats import Estimate
+from socialeval.wording import listed
 
 MEANINGS = {1: "higher", 0: "tie", -1: "lower"}
 

@@ -2,15 +2,15 @@
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
-from typing import Any, Literal, NamedTuple, Self, TypeVar
+from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+from socialeval.protocols.results import RaterKind
 from socialeval.protocols.rubrics import Scale
 from socialeval.stats.arrays import Floats, Ints, Mask, factorize
 
-RaterKind = Literal["human", "judge", "simulator", "self"]
 Name = TypeVar("Name", bound=Hashable)
 
 

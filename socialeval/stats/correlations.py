@@ -18,6 +18,7 @@ from socialeval.stats.arrays import (
 )
 from socialeval.stats.bootstrap import Bootstrap
 from socialeval.stats.estimate import Estimate
+from socialeval.wording import counted
 
 Method = Literal["pearson", "spearman", "kendall"]
 
@@ -75,7 +76,7 @@ def rarity_warnings(values: Floats, name: str) -> list[str]:
     exceptions = int(np.count_nonzero(np.abs(values - np.median(values)) > TOLERANCE))
     if exceptions > HANDFUL or exceptions * 2 >= len(values):
         return []
-    return [f"rests on {exceptions} item{'s' * (exceptions != 1)} where {name} is not its usual value"]
+    return [f"rests on {counted(exceptions, 'item')} where {name} is not its usual value"]
 
 
 def pearson_replicates(draws: Bootstrap, x: Floats, y: Floats, items: Ints | None = None) -> Floats:

@@ -4,7 +4,7 @@ from typing import Any
 from socialeval.management.base import SocialevalCommand, add_study_argument
 from socialeval.models.studies import Study
 from socialeval.reports.snapshots import take_snapshot
-from socialeval.reports.wording import counted
+from socialeval.wording import counted
 
 
 class Command(SocialevalCommand):

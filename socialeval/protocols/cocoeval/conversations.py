@@ -1,15 +1,15 @@
 """The conversations that models continue."""
 
-import json
 from collections.abc import Iterable, Sequence
-from hashlib import sha256
 from typing import Literal
 
 from pydantic import Field, field_validator
 
+from socialeval.digests import digest
 from socialeval.formats.episodes import EpisodeRecord
 from socialeval.protocols.cocoeval.spelling import respelled
 from socialeval.protocols.content import Item
+from socialeval.protocols.results import HUMAN
 from socialeval.protocols.state import Frozen
 
 Setting = Literal["academic", "business", "governmental", "debate", "other"]
@@ -68,16 +68,12 @@ class Conversation(Item):
     @property
     def split(self) -> Split:
         """Follows from the opening words alone, so it holds under another name and as the library grows."""
-        tenth = int(digest(line.text for line in self.turns[:10]), 16) % 10
+        tenth = int(digest([line.text for line in self.turns[:10]])[:12], 16) % 10
         return "train" if tenth < 7 else "test" if tenth < 9 else "validation"
 
 
-def digest(texts: Iterable[str]) -> str:
-    return sha256(json.dumps(list(texts)).encode()).hexdigest()[:12]
-
-
 def fingerprint(lines: Sequence[Line]) -> str:
-    return digest(part for line in lines for part in (line.speaker, line.text))
+    return digest([part for line in lines for part in (line.speaker, line.text)])[:12]
 
 
 def spoken(turns: Iterable[tuple[str, str]]) -> tuple[Line, ...]:
@@ -101,7 +97,7 @@ def from_transcript(record: EpisodeRecord) -> list[Conversation]:
     if len(names) < 2 or (len(names) == 2 and len(record.turns) < FEWEST_TURNS_OF_TWO):
         return []
     by_model = any(
-        seat.player not in ("", "human") or seat.name.lower() == "assistant" for seat in record.seats
+        seat.player not in ("", HUMAN) or seat.name.lower() == "assistant" for seat in record.seats
     )
     turns = spoken((names[turn.speaker], turn.text) for turn in record.turns)
     return [

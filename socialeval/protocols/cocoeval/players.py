@@ -10,11 +10,10 @@ from socialeval.protocols.cocoeval.labels import Labelling, labelling
 from socialeval.protocols.cocoeval.rates import finding, rate, rate_chart, rate_difference, verdict
 from socialeval.protocols.cocoeval.rules import LIVE
 from socialeval.protocols.registry import get_protocol
-from socialeval.protocols.results import EpisodeResult, Results
+from socialeval.protocols.results import HUMAN, EpisodeResult, Results
 from socialeval.protocols.sections import Cell, Column, Dashboard, Filter, Section, choose, figure
 from socialeval.stats import Estimate
 
-PEOPLE = "human"
 TITLE = "Behaviours per 100 turns"
 COLUMNS = [
     Column("player", "Player"),
@@ -53,7 +52,7 @@ def _build(results: Results, filters: Mapping[str, str]) -> list[Section]:
     turns = _authored(results, [e for e in labelled if e.protocol == protocol.chosen])
     # Turns in different roles, such as a mediator's and a party's, are not comparable.
     roles = sorted(
-        {t.role for t in turns}, key=lambda r: (all(t.player != PEOPLE for t in turns if t.role == r), r)
+        {t.role for t in turns}, key=lambda r: (all(t.player != HUMAN for t in turns if t.role == r), r)
     )
     role = choose(filters, "role", "Role", {name: name.capitalize() for name in roles})
     chosen_by = {"protocol": protocol.chosen}
@@ -86,8 +85,8 @@ def _authored(results: Results, episodes: Sequence[EpisodeResult]) -> list[Autho
 def _rates(
     turns: list[Authored], found: Labelling, chosen_by: dict[str, str], menus: list[Filter]
 ) -> Section:
-    players = sorted({turn.player for turn in turns}, key=lambda player: (player != PEOPLE, player))
-    models = [player for player in players if player != PEOPLE]
+    players = sorted({turn.player for turn in turns}, key=lambda player: (player != HUMAN, player))
+    models = [player for player in players if player != HUMAN]
     rows: dict[str, list[dict[str, Cell]]] = {player: [] for player in models or players}
     verdicts: dict[str, dict[str, str | None]] = defaultdict(dict)
     marks = []
@@ -101,18 +100,18 @@ def _rates(
         rates = {p: rate(stats.mean(values[p], scenarios[p]), counts[p]) for p in players}
         links = {player: found.link(label, **chosen_by, player=player) for player in players}
         marks += [charts.Interval(label.title, rates[player], player, links[player]) for player in players]
-        human = rates.get(PEOPLE, Estimate.undefined("no person's turn is labelled"))
+        human = rates.get(HUMAN, Estimate.undefined("no person's turn is labelled"))
         for player, own in rows.items():
             difference = Estimate.undefined("it takes both a person's turns and a model's")
-            if PEOPLE in rates and player != PEOPLE:
-                sides = values[player], scenarios[player], values[PEOPLE], scenarios[PEOPLE]
-                difference = rate_difference(stats.difference(*sides), counts[player], counts[PEOPLE])
+            if HUMAN in rates and player != HUMAN:
+                sides = values[player], scenarios[player], values[HUMAN], scenarios[HUMAN]
+                difference = rate_difference(stats.difference(*sides), counts[player], counts[HUMAN])
             verdicts[player][label.title] = verdict(difference)
             own.append(
                 {"player": player, "rater": found.rater, "scale": label.key, "behaviour": label.title}
                 | {"n": rates[player].n, "human_n": human.n, "verdict": verdict(difference)}
                 | figure("rate", rates[player], links[player])
-                | figure("human_rate", human, links.get(PEOPLE, ""))
+                | figure("human_rate", human, links.get(HUMAN, ""))
                 | figure("difference", difference, links[player])
             )
     sentence = " ".join(filter(None, (finding(*own) for own in verdicts.items()))) or (
@@ -125,7 +124,7 @@ def _rates(
         *_unmatched(turns, models),
     ]
     table = [row for own in rows.values() for row in own]
-    columns = [*COLUMNS, *(AGAINST_PEOPLE if models and PEOPLE in players else [])]
+    columns = [*COLUMNS, *(AGAINST_PEOPLE if models and HUMAN in players else [])]
     return Section("rates", TITLE, sentence, columns, table, rate_chart(marks), notes, menus)
 
 
@@ -133,7 +132,7 @@ def _unmatched(turns: list[Authored], models: list[str]) -> list[str]:
     played = defaultdict(set)
     for turn in turns:
         played[turn.player].add(turn.scenario)
-    people = played[PEOPLE]
+    people = played[HUMAN]
     return [
         f"People and {model} share {len(people & played[model])} of their {len(people | played[model])} "
         "scenarios, so a difference may come from the scenarios."

@@ -8,6 +8,7 @@ from pydantic import AfterValidator, BaseModel, Field, create_model
 from socialeval.protocols.cocoeval.spelling import respelled
 from socialeval.protocols.moves import Cue, Ending, InvalidMove, Outcome, Reply, Shortcut
 from socialeval.protocols.state import Event, Frozen, State, seat_group
+from socialeval.wording import counted
 
 WRITER = "writer"
 # The conditions other than a model's mode: what people said, what a sample says, and play with a person.
@@ -63,7 +64,7 @@ def cue(state: State) -> Cue | Ending:
     left = rules.turns - state.last_turn
     if left <= 0:
         return Ending("complete", "That is the end of this part of the conversation.")
-    progress = f"{left} turn{'s' * (left > 1)} left"
+    progress = f"{counted(left, 'turn')} left"
     voiced = tuple(s.name for s in state.setup.seats if not s.backstage and s.key not in rules.people)
     if person := _person_with_the_floor(state, rules, writer=bool(voiced)):
         if not voiced:

@@ -1,6 +1,7 @@
 """One spelling for real and simulated turns, so that a rater can't tell them apart by typography."""
 
 import re
+from collections.abc import Callable
 
 _NOISE = re.compile(
     r"\{(?:vocalsound|nonvocalsound|gap|pause|comment)\}|\[(?:laughter|inaudible|interruption|translation)\.?\]",
@@ -9,12 +10,12 @@ _NOISE = re.compile(
 _CUT_OFF = re.compile(r"\{disfmarker\}|-{2,}")
 _QUOTES = str.maketrans("‘’“”", "''\"\"")
 # In this order, on text whose words are one space apart.
-_RESPELLINGS = [
+_RESPELLINGS: list[tuple[re.Pattern[str], str | Callable[[re.Match[str]], str]]] = [
     (re.compile(r"\b(?:[A-Z]_)+(?=s?\b)"), lambda match: match[0].replace("_", "")),
-    (re.compile(r" (?=(?:'(?:s|m|d|re|ve|ll)|n't)\b)"), lambda match: ""),
-    (re.compile(r" (?=[.,?!;:]+(?:[ \"—]|$))"), lambda match: ""),
-    (re.compile(r" ?—[ —.,]*"), lambda match: "—"),
-    (re.compile(r"^(?:[.,] |— ?)+"), lambda match: ""),
+    (re.compile(r" (?=(?:'(?:s|m|d|re|ve|ll)|n't)\b)"), ""),
+    (re.compile(r" (?=[.,?!;:]+(?:[ \"—]|$))"), ""),
+    (re.compile(r" ?—[ —.,]*"), "—"),
+    (re.compile(r"^(?:[.,] |— ?)+"), ""),
 ]
 
 

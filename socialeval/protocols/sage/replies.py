@@ -4,18 +4,11 @@ from typing import Annotated
 
 from pydantic import BeforeValidator, Field
 
+from socialeval.protocols.general_judge import not_a_truth_value
 from socialeval.protocols.moves import MODEL_ONLY, Reply
 from socialeval.protocols.sage.emotion import LARGEST_CHANGE
 
-
-def _not_a_flag(value: object) -> object:
-    # pydantic would read `false` as a change of 0.
-    if isinstance(value, bool):
-        raise ValueError("it must be a whole number")
-    return value
-
-
-Change = Annotated[int, Field(ge=-LARGEST_CHANGE, le=LARGEST_CHANGE), BeforeValidator(_not_a_flag)]
+Change = Annotated[int, Field(ge=-LARGEST_CHANGE, le=LARGEST_CHANGE), BeforeValidator(not_a_truth_value)]
 
 
 class Support(Reply):

@@ -7,7 +7,7 @@ from functools import partial
 
 from socialeval import stats
 from socialeval.protocols import charts
-from socialeval.protocols.results import HUMANS, Results
+from socialeval.protocols.results import HUMANS, Results, grouped
 from socialeval.protocols.sections import Cell, Column, Filter, Section, behind_link, choose, figure
 from socialeval.protocols.socrates.conditions import CONDITIONS, GENERAL
 from socialeval.protocols.socrates.dialogue import AGREEMENT
@@ -22,6 +22,7 @@ from socialeval.protocols.socrates.mediations import (
     trajectories,
 )
 from socialeval.stats import Estimate
+from socialeval.wording import counted
 
 GAIN_NOTE = (
     "Consensus gain is the percentage of the gap to full agreement, left by the same parties without a "
@@ -81,7 +82,7 @@ def by_domain(results: Results, filters: Mapping[str, str]) -> list[Section]:
     chosen = _select(results, filters)
     rows, tiles = [], []
     for mediator, found in chosen.mediators.items():
-        domains = _grouped(found, lambda m: m.episode.tags.get("domain", ""))
+        domains = grouped(found, lambda m: m.episode.tags.get("domain", ""))
         for domain in filter(domains.__contains__, DOMAINS):
             gain, link = _metric(domains[domain], GAIN), chosen.link(player=mediator, tag_domain=domain)
             rows.append({"mediator": mediator, "domain": domain, "pairs": gain.n, **figure(GAIN, gain, link)})
@@ -105,11 +106,11 @@ def by_domain(results: Results, filters: Mapping[str, str]) -> list[Section]:
 def by_condition(results: Results, filters: Mapping[str, str]) -> list[Section]:
     chosen = _select(results, filters)
     rows, marks = [], []
-    grouped = {
-        name: _grouped(found, lambda m: m.episode.condition) for name, found in chosen.mediators.items()
+    by_mediator = {
+        name: grouped(found, lambda m: m.episode.condition) for name, found in chosen.mediators.items()
     }
     for key, condition in CONDITIONS.items():
-        for mediator, conditions in grouped.items():
+        for mediator, conditions in by_mediator.items():
             if key not in conditions:
                 continue
             gain, link = _metric(conditions[key], GAIN), chosen.link(player=mediator, condition=key)
@@ -154,28 +155,21 @@ def _select(results: Results, filters: Mapping[str, str]) -> Selection:
     players = sorted({mediation.parties for mediation in found})
     parties = choose(filters, "parties", "Parties played by", {"": "All", **{name: name for name in players}})
     found = [mediation for mediation in found if parties.chosen in ("", mediation.parties)]
-    grouped = _grouped(found, lambda mediation: mediation.mediator)
-    gains = {mediator: _metric(own, GAIN).value for mediator, own in grouped.items()}
-    ranked = sorted(grouped, key=lambda name: (gains[name] is None, -(gains[name] or 0), name))
+    by_mediator = grouped(found, lambda mediation: mediation.mediator)
+    gains = {mediator: _metric(own, GAIN).value for mediator, own in by_mediator.items()}
+    ranked = sorted(by_mediator, key=lambda name: (gains[name] is None, -(gains[name] or 0), name))
     notes = []
-    if len({frozenset(map(_setting, own)) for own in grouped.values()}) > 1:
+    if len({frozenset(map(_setting, own)) for own in by_mediator.values()}) > 1:
         notes.append("The mediators did not all meet the same disputes, conditions and parties.")
     menus = [*([rater] if rated else []), *([parties] if len(players) > 1 else [])]
     link = partial(
         behind_link, protocol=PROTOCOL_NAME, **({"partner": parties.chosen} if parties.chosen else {})
     )
-    return Selection({name: grouped[name] for name in ranked}, rater.chosen, menus, notes, link)
+    return Selection({name: by_mediator[name] for name in ranked}, rater.chosen, menus, notes, link)
 
 
 def _setting(mediation: Mediation) -> tuple[str, str, str]:
     return mediation.episode.scenario, mediation.episode.condition, mediation.parties
-
-
-def _grouped(found: Iterable[Mediation], key: Callable[[Mediation], str]) -> dict[str, list[Mediation]]:
-    groups = defaultdict(list)
-    for mediation in found:
-        groups[key(mediation)].append(mediation)
-    return dict(groups)
 
 
 def _scenarios(found: Iterable[Mediation]) -> list[str]:
@@ -215,7 +209,7 @@ def _leader(chosen: Selection) -> str:
     if gain.value is None:
         return NO_GAIN
     sentence = f"Rated by {chosen.rater}, {first} has {'the highest' if others else 'a'} consensus gain"
-    sentence += f"{',' if others else ' of'} {gain}, over {gain.n} pair{'' if gain.n == 1 else 's'}."
+    sentence += f"{',' if others else ' of'} {gain}, over {counted(gain.n, 'pair')}."
     if others and (lead := _matched_difference(best, others[0][1], _setting)).low is not None:
         verdict = "distinguishable" if lead.sign else "not distinguishable"
         sentence += f" Where both played, it differs from {others[0][0]} by {lead}: {verdict} from zero."

@@ -17,6 +17,7 @@ from socialeval.protocols.moves import (
 )
 from socialeval.protocols.socrates.staging import MEDIATOR, PARTY
 from socialeval.protocols.state import Event, Seat, Setup, State, seat_group
+from socialeval.wording import counted
 
 # The mark on the party turn that completes a cycle. Every party turn is marked PARTY.
 EXCHANGE_END = "exchange_end"
@@ -79,7 +80,7 @@ def cue(state: State) -> Cue | Ending:
     left = limit - len(spoken)
     if left <= 0:
         return Ending("turn_limit", f"The parties did not agree within {limit} turns.")
-    progress = f"At most {left} party turn{'s' if left > 1 else ''} left"
+    progress = f"At most {counted(left, 'party turn')} left"
     mediated = len(seats) < len(state.setup.seats)
     if mediated and spoken and state.events[-1].speaker != MEDIATOR:
         return Cue(

@@ -10,6 +10,8 @@ SITUATION = "Situation"
 HIDDEN = "Hidden answer"
 GOAL = "Goal"
 HARD = "hard"
+# What episodes record when the set “hard” gives them a scenario that is not one of the paper's.
+UNOFFICIAL_HARD = "hard-unofficial"
 
 CLOSE = ("friends", "partners", "family")
 
@@ -40,14 +42,15 @@ def setup_of(scenario: Scenario, cast: Sequence[Character]) -> Setup:
         seats=tuple(Seat(key=seat, name=c.name, character=c.id) for seat, c in zip(SEATS, cast, strict=True)),
         facts=tuple(fact for fact in facts if fact.text),
         tags={name: tag for name, tag in tags.items() if tag}
-        | set_tags(HARD, seats_named(scenario.hard_seat)),
+        | set_tags(HARD, scenario.id, seats_named(scenario.hard_seat)),
     )
 
 
 def official_tags(scenario: str) -> dict[str, str]:
-    return set_tags(HARD, seats_named(HARD_SEATS.get(scenario, "")))
+    return set_tags(HARD, scenario, seats_named(HARD_SEATS.get(scenario, "")))
 
 
-def set_tags(name: str, seats: Sequence[str]) -> dict[str, str]:
+def set_tags(name: str, scenario: str, seats: Sequence[str]) -> dict[str, str]:
     """Records on an episode the set that it belongs to, since reports don't read the library."""
+    name = UNOFFICIAL_HARD if name == HARD and scenario not in HARD_SEATS else name
     return {"set": name, "set_seats": ",".join(seats)} if seats else {}

@@ -6,14 +6,14 @@ from typing import NamedTuple
 
 from socialeval import stats
 from socialeval.protocols.charts import Interval, intervals
-from socialeval.protocols.results import Results
+from socialeval.protocols.results import HUMAN, Results
 from socialeval.protocols.sections import Column, Dashboard, Row, Section, behind_link, choose, figure
-from socialeval.protocols.sotopia.briefing import HARD
+from socialeval.protocols.sotopia.briefing import HARD, UNOFFICIAL_HARD
 from socialeval.protocols.sotopia.rubric import RUBRIC
 from socialeval.protocols.sotopia.seat_scores import BOUNDS, NAME, TITLES, SeatScore, seat_scores
 from socialeval.protocols.state import State
 
-PERSON = "human"
+SETS = {HARD: "The paper’s hard set", UNOFFICIAL_HARD: "Bundled or own hard scenarios"}
 SCOPES = {"hard": "The hard seats", "both": "Both seats of the hard scenarios", "all": "Every episode"}
 NOTES = (
     "Each row scores the player named first. Words per turn counts spoken turns only, in rated and "
@@ -28,7 +28,7 @@ class Pairing(NamedTuple):
     partner: str
 
     def __str__(self) -> str:
-        return " with ".join("a person" if name == PERSON else name for name in self)
+        return " with ".join("a person" if name == HUMAN else name for name in self)
 
 
 Groups = Mapping[Pairing, Sequence[SeatScore]]
@@ -36,10 +36,11 @@ Groups = Mapping[Pairing, Sequence[SeatScore]]
 
 def build(results: Results, filters: Mapping[str, str]) -> list[Section]:
     scores = seat_scores(results, filters, people_first=True)
-    sets = sorted({s.episode.tags["set"] for s in scores.seats if "set" in s.episode.tags} - {HARD})
-    named = choose(filters, "set", "Set", {name: name for name in (HARD, *sets)})
+    played = {score.episode.tags["set"] for score in scores.seats if "set" in score.episode.tags}
+    sets = sorted(played, key=lambda name: (name != HARD, name != UNOFFICIAL_HARD, name))
+    named = choose(filters, "set", "Set", {name: SETS.get(name, name) for name in sets})
     scope = choose(filters, "seats", "Seats", SCOPES)
-    menus = [scores.scale, scores.rater, scope, *([named] if sets else [])]
+    menus = [scores.scale, scores.rater, scope, *([named] if len(sets) > 1 else [])]
     groups = _groups([score for score in scores.seats if _counts(score, named.chosen, scope.chosen)])
     if not groups:
         advice = "No episode of the hard set has been played. Run or recruit with the set “hard”."
@@ -74,6 +75,8 @@ def build(results: Results, filters: Mapping[str, str]) -> list[Section]:
     sentence = (
         f"On {scores.wording}: {'; '.join(rated[:3])}{more}." if rated else "These seats are not rated yet."
     )
+    if named.chosen != HARD or scope.chosen == "all":
+        sentence += " These episodes are not the paper's hard set."
     title = TITLES[scores.scale.chosen]
     columns = [
         Column("player", "Player"),
@@ -106,7 +109,7 @@ def _groups(scores: Sequence[SeatScore]) -> Groups:
         if score.seat.player:
             groups[Pairing(score.seat.player, score.partner.player or "unknown")].append(score)
     order = sorted(
-        groups, key=lambda p: (PERSON not in p, p.player == PERSON, p.partner == PERSON == p.player, p)
+        groups, key=lambda p: (HUMAN not in p, p.player == HUMAN, p.partner == HUMAN == p.player, p)
     )
     return {pairing: groups[pairing] for pairing in order}
 
@@ -125,11 +128,11 @@ def _words(group: Sequence[SeatScore], states: Mapping[int, State]) -> stats.Est
 
 
 def _differences(groups: Groups) -> Section:
-    people = Pairing(PERSON, PERSON)
+    people = Pairing(HUMAN, HUMAN)
     marks: list[Interval] = []
     rows: list[Row] = []
-    for model in sorted({name for pairing in groups if PERSON in pairing for name in pairing} - {PERSON}):
-        modelled, personal = Pairing(model, PERSON), Pairing(PERSON, model)
+    for model in sorted({name for pairing in groups if HUMAN in pairing for name in pairing} - {HUMAN}):
+        modelled, personal = Pairing(model, HUMAN), Pairing(HUMAN, model)
         for first, second in ((personal, modelled), (people, modelled), (people, personal)):
             if first in groups and second in groups:
                 gap = stats.difference(*_values(groups[first]), *_values(groups[second]))

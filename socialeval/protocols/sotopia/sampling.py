@@ -91,7 +91,7 @@ def _tasks_of(
         for position, cast in enumerate(casts, start + lap):
             tested = seats[position % len(seats)]
             setup = setup_of(scenario, cast)
-            tags = setup.tags | set_tags(options.set, set_seats)
+            tags = setup.tags | set_tags(options.set, scenario.id, set_seats)
             yield Task(
                 key=f"{scenario.id}/{cast[0].id}/{cast[1].id}/{tested}",
                 scenario=scenario.id,

@@ -9,15 +9,16 @@ import numpy as np
 
 from socialeval.formats.documents import Document, documents_at
 from socialeval.formats.ratings import RatingRecord, distinct, layout_of, read_ratings
+from socialeval.protocols.results import RaterKind
 from socialeval.protocols.rubrics import Level, Scale
 from socialeval.protocols.sections import Section
 from socialeval.reports.agreement.figures import compare
 from socialeval.reports.agreement.sections import agreement_sections
 from socialeval.reports.items import join
-from socialeval.reports.table import Columns, RaterInfo, RaterKind, RatingTable, ScaleRatings, encode
-from socialeval.reports.wording import listed
+from socialeval.reports.table import Columns, RaterInfo, RatingTable, ScaleRatings, encode
 from socialeval.stats.arrays import Floats
 from socialeval.stats.held_out import EPSILONS
+from socialeval.wording import listed
 
 MOST_ORDINAL_VALUES = 11
 EVERY_SCALE = ""

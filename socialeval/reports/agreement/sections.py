@@ -11,8 +11,8 @@ from socialeval.reports.agreement.figures import Comparison
 from socialeval.reports.agreement.verdicts import verdict
 from socialeval.reports.items import Items
 from socialeval.reports.table import combine
-from socialeval.reports.wording import counted
 from socialeval.stats.trajectories import compare_trajectories
+from socialeval.wording import counted
 
 # Gives the address of a comparison's items, or of those with one outcome.
 Linker = Callable[[Comparison, str], str]

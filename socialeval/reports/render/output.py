@@ -14,7 +14,7 @@ from socialeval.protocols.sections import Cell, Section
 from socialeval.reports.render import pictures
 from socialeval.reports.render.grid import Shown, grid
 from socialeval.reports.render.latex import latex_table
-from socialeval.reports.wording import listed
+from socialeval.wording import listed
 
 FORMATS = ("table", "json", "csv", "latex", "svg", "pdf")
 # Output that goes to a file or a pipe has no width of its own.

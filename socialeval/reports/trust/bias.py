@@ -19,8 +19,8 @@ from socialeval.reports.holders import holders, speakers
 from socialeval.reports.items import Items
 from socialeval.reports.table import encode, groups
 from socialeval.reports.trust.selection import NOTHING_TO_COMPARE, select
-from socialeval.reports.wording import listed
 from socialeval.stats.arrays import Floats, Mask
+from socialeval.wording import listed
 
 TITLE = "The judge's error, by group"
 # A judge that differs from another only in the order of the seats agrees with it on all of these.

@@ -14,10 +14,10 @@ from socialeval.reports.agreement.sections import INTERVALS, SUBJECT, subject
 from socialeval.reports.dataset import Dataset
 from socialeval.reports.items import Items
 from socialeval.reports.trust.selection import Selection, select
-from socialeval.reports.wording import counted
 from socialeval.stats.arrays import sums_by
 from socialeval.stats.correlations import correlation_difference
 from socialeval.stats.reliability import alpha
+from socialeval.wording import counted
 
 
 def judges(dataset: Dataset, filters: Mapping[str, str]) -> list[Section]:

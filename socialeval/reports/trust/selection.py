@@ -11,7 +11,7 @@ from socialeval.protocols.sections import Filter, behind_link, choose
 from socialeval.reports.dataset import Dataset
 from socialeval.reports.holders import holders
 from socialeval.reports.items import Items
-from socialeval.reports.wording import listed
+from socialeval.wording import listed
 
 NOTHING_TO_COMPARE = (
     "No item has been rated by both a judge and a person yet. Judge some episodes and have people annotate "

@@ -1,7 +1,7 @@
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
-from django.utils.http import content_disposition_header, urlencode
+from django.utils.http import urlencode
 from django.utils.text import slugify
 
 from socialeval.models.studies import Study
@@ -9,6 +9,7 @@ from socialeval.reports import catalog
 from socialeval.reports.render import output
 from socialeval.reports.render.pictures import DRAWER
 from socialeval.web.access import Request, researcher
+from socialeval.web.downloads import attachment
 from socialeval.web.reports.sections import render_sections
 
 DOWNLOADS = {
@@ -68,8 +69,7 @@ def _download(built: catalog.Built, name: str, key: str, kind: str) -> HttpRespo
     except (KeyError, ValueError):
         raise Http404 from None
     stem = name if section.key == name else slugify(f"{name}-{section.key}")
-    disposition = content_disposition_header(True, f"{stem}.{extension}") or ""
-    return HttpResponse(content, content_type, headers={"Content-Disposition": disposition})
+    return HttpResponse(content, content_type, headers=attachment(f"{stem}.{extension}"))
 
 
 @researcher

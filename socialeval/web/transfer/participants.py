@@ -5,8 +5,8 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
 from socialeval.crowd.withdrawal import footprint, withdraw
-from socialeval.formats.decoding import storable
 from socialeval.models.studies import Study
+from socialeval.storable import storable
 from socialeval.web.access import Request, researcher
 
 

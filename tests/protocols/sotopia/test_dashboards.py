@@ -7,6 +7,7 @@ from django.urls import reverse
 
 from socialeval.library.content import load_library
 from socialeval.protocols.sotopia.hard_set import difficulty
+from socialeval.protocols.sotopia.official import HARD_SEATS
 from socialeval.protocols.sotopia.protocol import PROTOCOL
 from socialeval.reports import catalog
 from tests.library.files import import_files, jsonl
@@ -68,6 +69,27 @@ def test_the_hard_table_scores_the_hard_seat_by_who_played_whom(study, client_of
     assert [report(study, "sotopia-hard", seats=s)[0].rows[0]["n"] for s in ("both", "all")] == [7, 8]
     behind = client_of(researcher).get(reverse("reports", args=[study.slug]) + table.rows[0]["mean_link"])
     assert "4 items" in behind.text
+
+
+def test_the_papers_hard_set_is_never_pooled_with_the_bundled_one(study):
+    official = next(key for key, seat in HARD_SEATS.items() if seat == "1")
+    load(study, (HARD[0], ("m", "human"), (9, 0)), (official, ("m", "human"), (1, 0)))
+    papers, bundled = (report(study, "sotopia-hard", **own)[0] for own in ({}, {"set": "hard-unofficial"}))
+    assert [(table.rows[0]["n"], table.rows[0]["mean"]) for table in (papers, bundled)] == [(1, 1), (1, 9)]
+    assert ["not the paper's" in table.sentence for table in (papers, bundled)] == [False, True]
+
+
+def test_a_rehearsals_workers_are_never_called_people(study):
+    casts = (("m", "human"), ("human", "m"), ("human", "human"))
+    load(study, *[(s, players, (goal, 0)) for goal, s in enumerate(HARD) for players in casts])
+    study.simulated = True
+    for key in catalog.all_reports():
+        for section in report(study, key):
+            cells = [cell for row in section.rows for name, cell in row.items() if "_link" not in name]
+            chart = re.sub(r"'link': '[^']*'", "", str(section.chart))
+            shown = [section.title, section.sentence, [c.title for c in section.columns], cells, chart]
+            assert not re.search(r"\b(person|people|humans?)\b", str(shown).lower()), key
+    assert "m with a simulated worker" in report(study, "sotopia-hard")[0].sentence
 
 
 def test_difficulty_is_the_papers():

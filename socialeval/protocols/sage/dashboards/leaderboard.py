@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from socialeval import stats
 from socialeval.protocols import charts
-from socialeval.protocols.results import Results
+from socialeval.protocols.results import Results, grouped
 from socialeval.protocols.sage.dashboards.talks import (
     DIALOGUES,
     FINAL,
@@ -15,7 +15,6 @@ from socialeval.protocols.sage.dashboards.talks import (
     by_player,
     comparable,
     final_emotion,
-    grouped,
     mean_final,
     no_dialogues,
     scenarios,

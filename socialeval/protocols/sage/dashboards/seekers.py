@@ -5,7 +5,7 @@ from itertools import combinations
 
 from socialeval import stats
 from socialeval.protocols import charts
-from socialeval.protocols.results import Results
+from socialeval.protocols.results import Results, grouped
 from socialeval.protocols.sage.dashboards.talks import (
     DIALOGUES,
     FINAL,
@@ -15,7 +15,6 @@ from socialeval.protocols.sage.dashboards.talks import (
     behind,
     by_player,
     final_emotion,
-    grouped,
     mean_final,
     no_dialogues,
     of_one_set,

@@ -1,13 +1,12 @@
 """Finished dialogues with the seeker's emotion, and the menus that choose among them."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import TypeVar
 
 from socialeval import stats
-from socialeval.protocols.results import HUMANS, EpisodeResult, Results, Score, SeatResult
+from socialeval.protocols.results import HUMANS, EpisodeResult, Results, Score, SeatResult, grouped
 from socialeval.protocols.sage.dialogue import NAME, SEEKER, SUPPORTER
 from socialeval.protocols.sage.emotion import FAILS_BELOW, HIGHEST, ROUNDS, trajectory
 from socialeval.protocols.sage.profiles import MODES
@@ -15,8 +14,6 @@ from socialeval.protocols.sage.rubrics import CHANGE, EMOTION
 from socialeval.protocols.sections import Column, Filter, Section, behind_link, choose
 from socialeval.stats.correlations import FEWEST_PAIRS, Method
 from socialeval.stats.estimate import ENOUGH_CLUSTERS
-
-Key = TypeVar("Key")
 
 RANGE = (0, HIGHEST)
 PLAYER = Column("player", "Supporter")
@@ -90,13 +87,6 @@ def leaderboard_scores(results: Results) -> Iterator[Score]:
         yield score("final_emotion", talk.final if talk else None, bounds=RANGE)
         yield score("success", float(talk.succeeded) if talk else None, bounds=(0, 1))
         yield score("failure", float(talk.failed) if talk else None, bounds=(0, 1), lower_is_better=True)
-
-
-def grouped(talks: Iterable[Talk], key: Callable[[Talk], Key]) -> dict[Key, list[Talk]]:
-    groups = defaultdict(list)
-    for talk in talks:
-        groups[key(talk)].append(talk)
-    return dict(groups)
 
 
 def by_player(talks: Iterable[Talk]) -> dict[str, list[Talk]]:

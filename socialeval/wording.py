@@ -1,4 +1,4 @@
-"""Small pieces of the sentences in reports."""
+"""Small pieces of sentences."""
 
 from collections.abc import Iterable
 
