@@ -120,7 +120,7 @@ class Sheet(models.Model):
     done_at = models.DateTimeField(null=True)
 
     # A judge's job. It is queued while `due_at` is set.
-    run = models.ForeignKey("Run", models.SET_NULL, null=True, related_name="sheets")
+    run = models.ForeignKey("Run", models.SET_NULL, null=True, related_name="sheets", db_index=False)
     due_at = models.DateTimeField(null=True)
     lease = models.CharField(max_length=40, blank=True)
     error = models.TextField(blank=True)
@@ -147,6 +147,7 @@ class Sheet(models.Model):
             )
         ]
         indexes = [
+            models.Index(fields=["run", "status"], name="sheets_by_run"),
             models.Index(
                 fields=["run", "due_at"], condition=models.Q(due_at__isnull=False), name="sheets_due"
             ),

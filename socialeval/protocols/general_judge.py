@@ -30,17 +30,11 @@ def rubric_text(rubric: Rubric) -> str:
 
 
 def _scale_text(scale: Scale) -> str:
-    span = f"from {scale.low:g} to {scale.high:g}"
-    answer = {
-        "likert": f"Answer with a whole number {span}.",
-        "numeric": f"Answer with a number {span}.",
-        "yes_no": "Answer true for yes and false for no.",
-        "multi_label": "List each label that applies. Give an empty list if none does.",
-    }[scale.kind]
+    answer = PROMPTS.fill(scale.kind, low=f"{scale.low:.12g}", high=f"{scale.high:.12g}")
     lines = [f"## {scale.key}: {scale.title}", scale.question, answer]
     if scale.not_applicable:
-        lines.append(f"Answer null for: {scale.not_applicable}")
-    lines += [f"{point}: {words}" for point, words in sorted(scale.anchors.items())]
+        lines.append(PROMPTS.fill("not_applicable", words=scale.not_applicable))
+    lines += [f"{point}: {words}" for point, words in scale.anchors.items()]
     for label in scale.labels:
         lines.append(
             f"- {label.key} ({': '.join(filter(None, [label.group, label.title]))}) {label.definition}"

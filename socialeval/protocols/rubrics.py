@@ -3,14 +3,16 @@
 from dataclasses import dataclass
 from typing import Annotated, Literal, NamedTuple, Self
 
-from pydantic import Field, FiniteFloat, ValidationError, model_validator
+from pydantic import AfterValidator, Field, FiniteFloat, StringConstraints, ValidationError, model_validator
 from pydantic_core import PydanticCustomError
 
 from socialeval.protocols.state import EVERYONE, RATERS, Audience, Frozen
 
 Axis = Literal["seat", "turn", "topic"]
 Level = Literal["nominal", "ordinal", "interval"]
-Key = Annotated[str, Field(min_length=1, max_length=100)]
+Key = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=100)]
+# Files and PostgreSQL each have their own order of keys.
+Anchors = Annotated[dict[int, str], AfterValidator(lambda anchors: dict(sorted(anchors.items())))]
 
 MOST_POINTS = 101
 
@@ -25,7 +27,7 @@ class Label(Frozen):
     """One option of a multi-label scale. It is stored as a yes/no scale under its own key."""
 
     key: Key
-    title: str
+    title: str = Field(min_length=1)
     definition: str = ""
     group: str = ""
     examples: tuple[str, ...] = ()
@@ -41,7 +43,7 @@ class Scale(Frozen):
     level: Level = "ordinal"
     # No axis means one rating for the whole episode. With both seat and turn, the seat is the speaker.
     per: tuple[Axis, ...] = ()
-    anchors: dict[int, str] = {}
+    anchors: Anchors = {}
     examples: tuple[str, ...] = ()
     labels: tuple[Label, ...] = ()
     # "when_yes" has a judge explain every answer above the lowest, and leaves people free to.

@@ -51,7 +51,7 @@ class Prompt:
 
     @property
     def anchors(self) -> list[tuple[str, str]]:
-        return [(value_text(self.scale, point), words) for point, words in sorted(self.scale.anchors.items())]
+        return [(value_text(self.scale, point), words) for point, words in self.scale.anchors.items()]
 
 
 @dataclass(frozen=True, slots=True)

@@ -19,7 +19,7 @@ def write_lines(entries: Iterable[str]) -> str:
 
 
 def write_anchors(anchors: Mapping[int, str]) -> str:
-    return write_lines(f"{point}: {words}" for point, words in sorted(anchors.items()))
+    return write_lines(f"{point}: {words}" for point, words in anchors.items())
 
 
 def read_anchors(text: str) -> dict[int, str]:

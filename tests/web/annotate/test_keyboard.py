@@ -1,10 +1,11 @@
-"""Every kind of sheet, in Chromium, without the mouse."""
+"""The desk in Chromium: every kind of sheet without the mouse, and one on a phone."""
 
 from playwright.sync_api import expect
 
 from socialeval.models.ratings import Rating, Sheet
 from socialeval.protocols.state import Event, Fact, Topic
 from socialeval.ratings.rounds import create_round
+from tests.browsers import PHONE
 from tests.ratings.builders import LABELS, add_episode, add_episodes, rubric
 
 
@@ -138,3 +139,21 @@ def test_work_survives_and_can_be_skipped_flagged_and_corrected(browse, study, a
     assert (second.flag, second.skip_reason) == ("Looks cut off", "Not my language")
     first.refresh_from_db()
     assert first.active_seconds > 0
+
+
+def test_turns_can_be_labelled_by_touch_alone(browse, study, annotator):
+    add_episode(study, "e", events=[Event(speaker="a", text=f"Line {n}.") for n in (1, 2, 3)])
+    page = browse(annotator, **PHONE)
+    start(page, study, rubric({"kind": "multi_label", "labels": LABELS, "per": ["turn"]}))
+    page.get_by_role("checkbox", name="None of these").tap()
+    expect(page.get_by_role("heading", name="Turn 2")).to_be_visible()
+    page.get_by_role("checkbox", name="Vague").tap()
+    page.get_by_role("textbox", name="Reason").fill("No point")
+    page.get_by_role("button", name="Next").tap()
+    page.get_by_role("checkbox", name="Rude").tap()
+    page.get_by_text("Line 1.").tap()
+    page.get_by_role("checkbox", name="Rude").tap()
+    page.get_by_role("button", name="Submit").tap()
+    expect(page.get_by_role("heading", name="All done")).to_be_visible()
+    assert stored("warmth") == [1, 0, 0, 1, 1, 0]
+    assert Rating.objects.get(turn=2, scale="vague").rationale == "No point"
