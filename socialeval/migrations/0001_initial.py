@@ -1287,6 +1287,7 @@ class Migration(migrations.Migration):
                 (
                     "run",
                     models.ForeignKey(
+                        db_index=False,
                         null=True,
                         on_delete=django.db.models.deletion.SET_NULL,
                         related_name="sheets",
@@ -1899,6 +1900,10 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="seat",
             constraint=models.UniqueConstraint(fields=("episode", "key"), name="unique_seat"),
+        ),
+        migrations.AddIndex(
+            model_name="sheet",
+            index=models.Index(fields=["run", "status"], name="sheets_by_run"),
         ),
         migrations.AddIndex(
             model_name="sheet",
