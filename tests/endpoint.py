@@ -58,8 +58,12 @@ def completion(content, finish_reason="stop", usage=None, model="served-model", 
 @dataclass
 class Request:
     body: dict
-    key: str
+    headers: dict
     seed: int
+
+    @property
+    def key(self):
+        return self.headers.get("Authorization", "").removeprefix("Bearer ")
 
     @property
     def model(self):
@@ -168,8 +172,7 @@ class FakeEndpoint:
 
     async def _answer(self, http):
         raw = await http.read()
-        key = http.headers.get("Authorization", "").removeprefix("Bearer ")
-        request = Request(json.loads(raw), key, seed=zlib.crc32(raw))
+        request = Request(json.loads(raw), http.headers, seed=zlib.crc32(raw))
         self.requests.append(request)
         self.count += 1
         self.in_flight += 1

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import os
 import re
 import time
 from collections.abc import Awaitable, Callable, Sequence
@@ -14,7 +15,7 @@ from pydantic import BaseModel
 
 from socialeval.llm.dialect import Dialect
 from socialeval.llm.errors import classify
-from socialeval.llm.records import Answer, Attempt, Endpoint, Failure, Message, Remedy
+from socialeval.llm.records import OPENAI_URL, Answer, Attempt, Endpoint, Failure, Message, Remedy
 from socialeval.llm.replies import Completion, Usage, read_completion, storable
 from socialeval.llm.schema import reply_format
 from socialeval.llm.throttle import Throttle
@@ -56,6 +57,7 @@ class Client:
             base_url=endpoint.base_url,
             # Given no key, the SDK would send OPENAI_API_KEY to whatever address this is.
             api_key=endpoint.key or "none",
+            default_headers=_withheld_headers(endpoint),  # type: ignore[arg-type]
             max_retries=0,
             timeout=None,  # The SDK's timeout is per read, so a trickling reply would outlast it.
             http_client=openai.DefaultAioHttpClient(follow_redirects=False),
@@ -162,6 +164,18 @@ class Client:
         if len(self.endpoint.key) >= 4:
             text = text.replace(self.endpoint.key, "[key]")
         return storable(" ".join(_MASKED_KEY.sub("[key]", text[:2000]).split()))[:500]
+
+
+def _withheld_headers(endpoint: Endpoint) -> dict[str, str | openai.Omit]:
+    """The SDK adds headers from the environment. They are meant for the environment's own endpoint alone."""
+    if endpoint.base_url.rstrip("/") == (os.environ.get("OPENAI_BASE_URL") or OPENAI_URL).rstrip("/"):
+        return {}
+    custom = [
+        line.partition(":")[0].strip() for line in os.environ.get("OPENAI_CUSTOM_HEADERS", "").split("\n")
+    ]
+    names = [name for name in custom if name and name.lower() != "authorization"]
+    withheld = dict.fromkeys([*names, "OpenAI-Organization", "OpenAI-Project"], openai.omit)
+    return {**withheld, "Authorization": f"Bearer {endpoint.key or 'none'}"}
 
 
 def _complaint(body: object) -> str:

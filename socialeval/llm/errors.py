@@ -40,10 +40,10 @@ def classify(status: int, complaint: str, headers: Mapping[str, str]) -> Failure
 
 
 def _retry_after(headers: Mapping[str, str]) -> float:
-    """The header is a number of seconds or a date."""
+    """The standard header is a number of seconds or a date."""
     value = headers.get("retry-after", "0")
     try:
-        seconds = float(value)
+        seconds = float(headers["retry-after-ms"]) / 1000 if "retry-after-ms" in headers else float(value)
     except ValueError:
         try:
             seconds = parsedate_to_datetime(value).timestamp() - time.time()

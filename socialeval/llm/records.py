@@ -7,6 +7,8 @@ from typing import Any, Generic, TypeVar
 
 T = TypeVar("T")
 
+OPENAI_URL = "https://api.openai.com/v1"
+
 Message = Mapping[str, str]
 """A chat message: `{"role": ..., "content": ...}`."""
 

@@ -5,11 +5,10 @@ from urllib.parse import urlsplit
 
 from django.core.exceptions import ValidationError
 
-from socialeval.llm import Endpoint
+from socialeval.llm.records import OPENAI_URL, Endpoint
 from socialeval.models.calls import ModelCall
 from socialeval.models.connections import Connection
 
-OPENAI_URL = "https://api.openai.com/v1"
 OPENAI_KEY = "OPENAI_API_KEY"
 _OURS_TO_SET = ("model", "messages", "stream", "n", "response_format", "max_tokens", "max_completion_tokens")
 _OUR_SECRETS = ("SOCIALEVAL_SECRET_KEY", "DATABASE_URL", "REDIS_URL")

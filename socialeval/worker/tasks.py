@@ -1,6 +1,7 @@
 """The runner under Celery. A task only says "look again", so one that is lost or repeated does no harm."""
 
 import logging
+import ssl
 import threading
 import time
 from collections.abc import Iterator, Sequence
@@ -31,12 +32,13 @@ app.conf.update(
     broker_connection_retry_on_startup=True,
     broker_connection_max_retries=None,
     broker_transport_options={"global_keyprefix": "socialeval:", "socket_connect_timeout": 2},
+    # Celery would accept any certificate.
+    broker_use_ssl=settings.REDIS_URL.startswith("rediss:") and {"ssl_cert_reqs": ssl.CERT_REQUIRED},
     # A task that drives a runner lasts, and must not keep the short ones from being fetched.
     worker_prefetch_multiplier=0,
     worker_enable_remote_control=False,
     worker_hijack_root_logger=False,
     worker_redirect_stdouts=False,
-    beat_scheduler="celery.beat:Scheduler",
 )
 
 # This process's runner for each queue, while it has one.
@@ -88,7 +90,8 @@ def work(queues: Sequence[str], capacity: int) -> None:
         }
         for queue in queues
     }
-    beat.EmbeddedService(app, thread=True).start()
+    # The default scheduler would keep a file in the working directory.
+    beat.EmbeddedService(app, thread=True, scheduler_cls=beat.Scheduler).start()
     worker = app.Worker(
         queues=list(queues),
         pool="threads",

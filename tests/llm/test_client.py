@@ -172,7 +172,8 @@ async def test_a_hang_and_a_closed_port_are_retried_later(connect, endpoint):
 
 async def test_an_overload_lowers_concurrency_and_retry_after_is_kept(connect, endpoint):
     endpoint.latency = 0.02
-    endpoint.script(*[Fault(429, headers={"Retry-After": "0.3"})] * 8)
+    waits = [{"Retry-After": "0.3"}, {"Retry-After": "1", "retry-after-ms": "300"}]
+    endpoint.script(*[Fault(429, headers=headers) for headers in waits * 4])
     client = connect(concurrency=8)
     clock = asyncio.get_running_loop().time
     started = clock()
@@ -186,8 +187,10 @@ async def test_an_overload_lowers_concurrency_and_retry_after_is_kept(connect, e
 
 async def test_a_connection_without_a_key_never_borrows_openais(connect, endpoint, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    monkeypatch.setenv("OPENAI_ORG_ID", KEY)
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", f"authorization: Bearer {KEY}\nX-Secret: {KEY}")
     await ask(connect(key=""))
-    assert endpoint.requests[0].key == "none"
+    assert endpoint.requests[0].key == "none" and KEY not in repr(endpoint.requests[0].headers)
 
 
 async def test_text_that_no_database_holds_is_mended(connect, endpoint):
