@@ -2,19 +2,43 @@
 
 from datetime import timedelta
 
-from django.db.models import Max
+from django.db.models import Exists, Max, OuterRef, Q, QuerySet
+from django.utils import timezone
 
 from socialeval.crowd.lobby import held_places
 from socialeval.crowd.outcomes import Outcome, conclude, leave_place
 from socialeval.crowd.presence import is_gone, seconds_since
 from socialeval.episodes import people
 from socialeval.models.crowd import Match, Place, Recruitment, Worker
-from socialeval.models.episodes import Episode
+from socialeval.models.episodes import Episode, Event
+
+
+def worth_watching(recruitment: Recruitment) -> QuerySet[Match]:
+    """The matches in play that have stopped or gone quiet. The rest cost the sweep nothing."""
+    now = timezone.now()
+    away = Place.objects.filter(
+        match=OuterRef("id"),
+        status=Place.Status.PLAYING,
+        worker__participant__seen_at__lt=now - timedelta(seconds=recruitment.grace_seconds),
+    )
+    moves = Event.objects.filter(
+        episode=OuterRef("episode"), created_at__gt=now - timedelta(seconds=recruitment.move_seconds)
+    )
+    return recruitment.matches.filter(
+        ~Q(episode__status=Episode.Status.RUNNING)
+        | Q(Exists(away))
+        | Q(episode__awaits_person=True, episode__due_at__lt=now)
+        | Q(~Exists(moves), episode__awaits_person=False),
+        status=Match.Status.PLAYING,
+    )
 
 
 def watch(recruitment: Recruitment, match: Match) -> None:
-    # Locked, so that a move which lands just now isn't taken for silence.
-    episode = Episode.objects.select_for_update(no_key=True).defer("setup").get(match=match)
+    # A locked episode is getting a move just now. Waiting for it could deadlock, as moves come in batches.
+    unlocked = Episode.objects.select_for_update(no_key=True, skip_locked=True).defer("setup")
+    episode = unlocked.filter(id=match.episode_id or 0).first()
+    if episode is None:
+        return
     places = held_places(match)
     gone = [] if episode.is_over else [p for p in places if _has_dropped(recruitment, episode, p)]
     if gone:
@@ -28,8 +52,10 @@ def watch(recruitment: Recruitment, match: Match) -> None:
     for place in places:
         if ended:
             leave_place(place, Place.Status.SURVEY)
+        elif place in gone:
+            conclude(place.worker, Outcome.DROPPED, silent=True)
         else:
-            conclude(place.worker, Outcome.DROPPED if place in gone else Outcome.RELEASED)
+            conclude(place.worker, Outcome.RELEASED)
     match.status = Match.Status.PLAYED if ended else Match.Status.VOID
     match.save(update_fields=["status"])
 

@@ -5,13 +5,17 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 from django.db import transaction
+from django.db.models import Q
+from django.utils import timezone
 from django.utils.crypto import constant_time_compare
 
 from socialeval.crowd.offers import filled_cells
+from socialeval.crowd.outcomes import completion_codes
 from socialeval.crowd.presence import lock
 from socialeval.models.accounts import User
 from socialeval.models.crowd import Match, Recruitment, Submission, Worker
-from socialeval.ratings.rounds import progress, top_up
+from socialeval.models.ratings import Sheet
+from socialeval.ratings.rounds import live_items, top_up, work_items
 
 PROLIFIC_QUERY = "PROLIFIC_PID={{%PROLIFIC_PID%}}&STUDY_ID={{%STUDY_ID%}}&SESSION_ID={{%SESSION_ID%}}"
 
@@ -59,22 +63,37 @@ def enter(recruitment_id: int, ids: Ids, current: User | None, new_user: Callabl
         # A participant id is no secret, so alone it opens nothing.
         same_browser = current is not None and known.user_id == current.id
         same_link = here and ids.submission and constant_time_compare(here.submission_id, ids.submission)
+        if here and same_link and known.withdrawn_at:
+            code = completion_codes(recruitment)[here.worker.outcome]
+            raise Refused(f"Your data has been withdrawn, and your pay is unchanged. Your code is {code}.")
         if not known.user_id or known.withdrawn_at or not (same_browser or same_link):
             raise Refused("This id has already taken part. To carry on, use the browser that you began in.")
     if here:
         return here.worker
-    if recruitment.status != Recruitment.Status.OPEN:
+    round = recruitment.round
+    if known and round and known.workers.filter(recruitment__round=round).exists():
+        # Sheets are counted by round, so their earlier ones would be paid for again.
+        raise Refused("You have already worked on this task. Please return it; that costs you nothing.")
+    if recruitment.status != Recruitment.Status.OPEN or (round and round.paused):
         raise Refused("This study isn’t taking anybody just now. Please return it; that costs you nothing.")
     if _is_full(recruitment):
         raise Refused("This study is full. Please return it; that costs you nothing.")
     worker = recruitment.workers.create(
         participant=known or recruitment.study.participant(new_user()),
-        units=recruitment.units_per_worker,
+        units=recruitment.units_per_worker + _preliminaries(recruitment),
         reward=recruitment.reward,
         waiting_rate=recruitment.waiting_rate,
     )
     Submission.objects.create(worker=worker, platform_id=ids.participant, submission_id=ids.submission)
     return worker
+
+
+def _preliminaries(recruitment: Recruitment) -> int:
+    """Training and test sheets give no results, so they come on top of the work that is asked for."""
+    if not recruitment.round:
+        return 0
+    ready = live_items(recruitment.round).filter(reference__status=Sheet.Status.DONE)
+    return ready.filter(purpose__in=[Sheet.Purpose.TRAINING, Sheet.Purpose.TEST]).count()
 
 
 def _is_full(recruitment: Recruitment) -> bool:
@@ -83,8 +102,8 @@ def _is_full(recruitment: Recruitment) -> bool:
         return True
     if recruitment.round:
         top_up(recruitment.round)
-        stand = progress(recruitment.round)
-        return stand.done >= stand.wanted
+        available = Q(free=True) | Q(sheets__leased_until__lt=timezone.now())
+        return not work_items(recruitment.round).filter(available).exists()
     forming = recruitment.matches.filter(status=Match.Status.FORMING).values_list("assigned", flat=True)
     may_need_a_partner = any(len(seats) > 1 for seats in forming)
     return filled_cells(recruitment).total() >= recruitment.episode_quota and not may_need_a_partner

@@ -55,6 +55,6 @@ def _flags(episode: Episode, moves: list[Event]) -> list[Flag]:
         if len(lengths) < FEW_TURNS or median(lengths) < SHORT_CHARACTERS:
             evidence = f"Messages written: {len(lengths)}, with {sum(lengths)} characters in all."
             flags.append(Flag("short", evidence, episode.id))
-    if episode.ending == people.REPORTED:
+    if people.REPORT in episode.error:
         flags.append(Flag("report", episode.error, episode.id))
     return flags

@@ -58,7 +58,8 @@ def tend(recruitment: Recruitment, match: Match) -> None:
     """Frees the seats of those who have gone, and starts the match when it can or must."""
     held = []
     for place in held_places(match):
-        if is_gone(recruitment, place.worker):
+        reading_for = seconds_since(recruitment, place.given_at) if place.ready_at is None else 0
+        if is_gone(recruitment, place.worker) or reading_for > recruitment.idle_seconds:
             leave_place(place)
         else:
             held.append(place)
@@ -77,7 +78,11 @@ def tend(recruitment: Recruitment, match: Match) -> None:
         for place in set(held) - set(ready):
             leave_place(place)
         _start(recruitment, match, ready)
-    else:
+    elif overdue:
+        # A page left open on its role would otherwise make every later partner wait in vain.
+        for place in held:
+            if place.ready_at is None and seconds_since(recruitment, place.given_at) > limit:
+                leave_place(place)
         for place in overdue:
             has_played = place.worker.places.filter(status__in=Place.PLAYED).exists()
             conclude(place.worker, Outcome.RELEASED if has_played else Outcome.UNMATCHED)

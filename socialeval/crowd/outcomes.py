@@ -21,11 +21,11 @@ def leave_place(place: Place, status: Place.Status = Place.Status.LEFT) -> None:
     announce(worker_group(place.worker_id))
 
 
-def conclude(worker: Worker, outcome: Outcome) -> None:
-    """The first outcome stands. Needs the recruitment's lock."""
+def conclude(worker: Worker, outcome: Outcome, *, silent: bool = False) -> None:
+    """The first outcome stands. A `silent` worker left when last seen. Needs the recruitment's lock."""
     for place in worker.places.filter(status__in=Place.ACTIVE):
         leave_place(place, Place.Status.DONE if place.status == Place.Status.SURVEY else Place.Status.LEFT)
-    left_at = worker.participant.seen_at if outcome == Outcome.DROPPED else timezone.now()
+    left_at = worker.participant.seen_at if silent else timezone.now()
     Worker.objects.filter(id=worker.id, outcome="").update(outcome=outcome, left_at=left_at)
     worker.refresh_from_db(fields=["outcome", "left_at"])
     announce(worker_group(worker.id))

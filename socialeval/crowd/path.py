@@ -47,7 +47,8 @@ def stage_of(worker: Worker, place: Place | None) -> Stage:
 def units_done(worker: Worker) -> int:
     if round := worker.recruitment.round:
         return work_done(worker.participant, round).finished
-    return worker.places.filter(status__in=Place.PLAYED).count()
+    # Counted here, since the ledger has fetched everybody's places at once.
+    return sum(place.status in Place.PLAYED for place in worker.places.all())
 
 
 @contextmanager

@@ -13,11 +13,13 @@ from socialeval.formats.documents import Document
 from socialeval.formats.errors import FormatError
 from socialeval.models.crowd import Bonus, BonusBatch, Recruitment, Submission, Worker
 
-RETURNED = "RETURNED"
+RETURNED, APPROVED = "RETURNED", "APPROVED"
 STATUSES = (
-    *("RESERVED", "ACTIVE", "AWAITING REVIEW", "APPROVED", "PARTIALLY APPROVED"),
+    *("RESERVED", "ACTIVE", "AWAITING REVIEW", APPROVED, "PARTIALLY APPROVED"),
     *("REJECTED", RETURNED, "TIMED-OUT", "SCREENED OUT"),
 )
+# Such a submission is closed without pay, so whatever was earned has to go as a bonus.
+LAPSED = (RETURNED, "TIMED-OUT")
 MINIMUM_HOURLY = {"GBP": Decimal(6), "USD": Decimal(8)}
 
 
@@ -30,6 +32,10 @@ class Account:
     # For waiting, and for the work of somebody whose submission can't be approved.
     bonus: Decimal
     exported: Decimal
+
+    @property
+    def in_full(self) -> bool:
+        return self.worker.outcome in Worker.PAID_IN_FULL
 
     @property
     def bonus_due(self) -> Decimal:
@@ -52,14 +58,25 @@ class Account:
 
 def account_of(worker: Worker) -> Account:
     waited = round(sum(place.waited_seconds for place in worker.places.all()))
-    bonus = worker.waiting_rate * waited / 3600
-    reward = Decimal(0)
-    if worker.outcome in Worker.PAID_IN_FULL:
-        reward = worker.reward
-    elif worker.outcome and worker.briefed:
-        bonus += worker.reward * min(units_done(worker), worker.units) / worker.units
+    waiting = _rounded(worker.waiting_rate * waited / 3600)
     exported = sum((bonus.amount for bonus in worker.bonuses.all()), Decimal(0))
-    return Account(worker, waited, reward, bonus.quantize(Decimal("0.01"), ROUND_UP), exported)
+    status = worker.submission.status if hasattr(worker, "submission") else ""
+    # Once the reward is in a bonus file it stays a bonus, or it would be paid twice.
+    approvable = worker.outcome in Worker.PAID_IN_FULL and status not in LAPSED and exported <= waiting
+    if approvable or status == APPROVED:
+        return Account(worker, waited, worker.reward, waiting, exported)
+    return Account(worker, waited, Decimal(0), waiting + _earned(worker), exported)
+
+
+def _earned(worker: Worker) -> Decimal:
+    if worker.outcome in Worker.PAID_IN_FULL:
+        return worker.reward
+    done = min(units_done(worker), worker.units) if worker.outcome and worker.briefed else 0
+    return _rounded(worker.reward * done / worker.units)
+
+
+def _rounded(amount: Decimal) -> Decimal:
+    return amount.quantize(Decimal("0.01"), ROUND_UP)
 
 
 def ledger(recruitment: Recruitment) -> list[Account]:
@@ -71,7 +88,7 @@ def ledger(recruitment: Recruitment) -> list[Account]:
 def to_approve(accounts: Iterable[Account]) -> list[str]:
     """The ids of those who are owed the reward, unless the platform's export shows them dealt with."""
     submissions = [getattr(account.worker, "submission", None) for account in accounts if account.reward]
-    return [s.platform_id for s in submissions if s and s.status not in (RETURNED, "APPROVED")]
+    return [s.platform_id for s in submissions if s and s.status != APPROVED]
 
 
 def bonuses_due(accounts: Iterable[Account]) -> list[Account]:

@@ -46,8 +46,9 @@ class Guessing:
 
 
 def guessing(recruitment: Recruitment) -> list[Guessing]:
-    places = Place.objects.filter(match__recruitment=recruitment).exclude(guess="")
-    answers = list(places.values_list("match__actual", "guess", "worker_id"))
+    """Leaves out mixed tables, where no answer is right."""
+    places = Place.objects.filter(match__recruitment=recruitment).exclude(guess="").select_related("match")
+    answers = [(p.match.actual, p.guess, p.worker_id) for p in places if not p.match.is_mixed]
     found = []
     for truth in (Place.Guess.PERSON, Place.Guess.MODEL):
         own = [
@@ -68,7 +69,7 @@ def crowd_summary(study: Study) -> list[tuple[str, int | str]]:
         versions = Counter(
             recruitment.workers.exclude(consent=None).values_list("consent__version", flat=True)
         )
-        rates = [account.hourly for account in accounts if account.reward and account.hourly]
+        rates = [account.hourly for account in accounts if account.in_full and account.hourly]
         own: list[tuple[str, int | str]] = [
             ("entered", len(accounts)),
             *[(f"agreed to consent version {version}", n) for version, n in sorted(versions.items())],

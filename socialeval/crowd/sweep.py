@@ -39,9 +39,10 @@ def _sweep(recruitment_id: int) -> None:
         recruitment.resumed_at = now
     recruitment.swept_at = now
     recruitment.save(update_fields=["swept_at", "resumed_at"])
-    for match in recruitment.matches.filter(status__in=_LIVE):
-        step = lobby.tend if match.status == Match.Status.FORMING else dropouts.watch
-        step(recruitment, match)
+    for match in dropouts.worth_watching(recruitment):
+        dropouts.watch(recruitment, match)
+    for match in recruitment.matches.filter(status=Match.Status.FORMING):
+        lobby.tend(recruitment, match)
     quiet_since = now - timedelta(seconds=recruitment.idle_seconds)
     for worker in recruitment.workers.filter(outcome="", participant__seen_at__lt=quiet_since):
         _close_if_idle(recruitment, worker)
@@ -53,4 +54,5 @@ def _close_if_idle(recruitment: Recruitment, worker: Worker) -> None:
     participant.seen_at = max(participant.seen_at, at_desk or participant.seen_at)
     if seconds_since(recruitment, participant.seen_at) > recruitment.idle_seconds:
         # Somebody who did the work and skipped only the survey has earned the reward.
-        conclude(worker, Outcome.FINISHED if units_done(worker) >= worker.units else Outcome.DROPPED)
+        outcome = Outcome.FINISHED if units_done(worker) >= worker.units else Outcome.DROPPED
+        conclude(worker, outcome, silent=True)

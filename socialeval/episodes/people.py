@@ -15,6 +15,8 @@ DROPOUT = "dropout"
 FAULT = "fault"
 REPORTED = "reported"
 STOPPED = "stopped"
+# Marks a report among an episode's `error`.
+REPORT = "reported abuse:"
 
 
 @transaction.atomic
@@ -43,6 +45,16 @@ def try_again(episode_id: int) -> None:
 def _resume(episode: Episode) -> None:
     Episode.objects.filter(id=episode.id).update(**progress_fields(load_table(episode)))
     wake_runners(live=episode.origin == Episode.Origin.LIVE)
+
+
+@transaction.atomic
+def report(episode_id: int, participant: Participant, words: str) -> None:
+    """Stops the episode. If it is already over, a participant's first report is kept all the same."""
+    episode = Episode.objects.select_for_update(no_key=True).only("error").get(id=episode_id)
+    opening = f"{participant} {REPORT}"
+    if not abandon(episode_id, REPORTED, f"{opening} {words}") and opening not in episode.error:
+        episode.error = f"{episode.error}\n{opening} {words}".strip()
+        episode.save(update_fields=["error"])
 
 
 def abandon(episode_id: int, cause: str, detail: str) -> bool:

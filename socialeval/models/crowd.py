@@ -138,7 +138,7 @@ class Worker(models.Model):
     briefed = models.BooleanField(default=False)
     wrong_answers = models.PositiveIntegerField(default=0)
     outcome = models.CharField(max_length=20, choices=Outcome, blank=True)
-    # The terms on which they entered. A later edit doesn't change them.
+    # The terms on which they entered. A later edit doesn't change them. Units include training and tests.
     units = models.PositiveIntegerField()
     reward = _money("0")
     waiting_rate = _money("0")
@@ -179,6 +179,11 @@ class Match(models.Model):
     hold_seconds = models.FloatField(default=0)
     episode = models.OneToOneField(Episode, models.RESTRICT, null=True, related_name="match")
 
+    @property
+    def is_mixed(self) -> bool:
+        """Several people came, and the model took the seats that were left."""
+        return 1 < len(self.actual) < len(self.assigned)
+
 
 class Place(models.Model):
     """A worker's seat in a match."""
@@ -205,6 +210,7 @@ class Place(models.Model):
     status = models.CharField(max_length=20, choices=Status, default=Status.READING)
     # Whether their lobby page is open.
     connected = models.BooleanField(default=False)
+    given_at = models.DateTimeField(default=timezone.now)
     ready_at = models.DateTimeField(null=True)
     waited_seconds = models.FloatField(default=0)
     # Whether the episode started with them in it, however it then ended.

@@ -1,4 +1,5 @@
 // Shows the wait, and moves on when the server says that this page's stage is over.
+import { minutesAndSeconds } from "./clock.js";
 import { keepAlive } from "./socket.js";
 
 const lobby = () => document.getElementById("lobby");
@@ -21,6 +22,11 @@ const send = keepAlive({
   onFrame() {
     since = Date.now() - lobby().dataset.waited * 1000;
     if (lobby().dataset.stage === stage || leaving) return;
+    if (stage === "reading" && !lobby().dataset.stage) {
+      // A new role takes a click, so that a page with nobody at it doesn't keep claiming seats.
+      lobby().scrollIntoView();
+      return;
+    }
     leaving = true;
     if (stage === "lobby") chime();
     setTimeout(() => location.assign(location.pathname), 600);
@@ -32,5 +38,5 @@ document.addEventListener("submit", () => { leaving = true; });
 setInterval(() => {
   const seconds = Math.round((Date.now() - since) / 1000);
   const shown = document.getElementById("waited");
-  if (shown) shown.textContent = `${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, "0")}`;
+  if (shown) shown.textContent = minutesAndSeconds(seconds);
 }, 1000);

@@ -1,4 +1,5 @@
 // The composer of a live room. A draft is kept until the server has moved past the cue that it answered.
+import { minutesAndSeconds } from "./clock.js";
 import { keepAlive } from "./socket.js";
 
 const byId = (id) => document.getElementById(id);
@@ -61,7 +62,7 @@ function showTimeLeft() {
   if (!clock) return;
   clock.dataset.until ??= Date.now() + clock.dataset.seconds * 1000;
   const seconds = Math.max(0, Math.round((clock.dataset.until - Date.now()) / 1000));
-  clock.textContent = `${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, "0")} to answer`;
+  clock.textContent = `${minutesAndSeconds(seconds)} to answer`;
   clock.classList.toggle("error", seconds < 45);
 }
 setInterval(showTimeLeft, 1000);

@@ -6,18 +6,20 @@ const RETRY_MS = 4000;
 export function keepAlive({ onOpen, onFrame }) {
   const offline = document.getElementById("offline");
   let wrapper = null;
+  let socket = null;
   let quiet = null;
 
-  function expectFrames() {
+  function expectFrames(within = QUIET_MS) {
     clearTimeout(quiet);
     quiet = setTimeout(() => {
       offline.hidden = false;
       wrapper.reconnect();
-    }, QUIET_MS);
+    }, within);
   }
 
-  function opened(socketWrapper) {
+  function opened({ socketWrapper, event }) {
     wrapper = socketWrapper;
+    socket = event.target;
     offline.hidden = true;
     expectFrames();
     onOpen();
@@ -25,10 +27,13 @@ export function keepAlive({ onOpen, onFrame }) {
 
   // htmx's own delay grows to a minute, which is most of a worker's grace period.
   htmx.config.wsReconnectDelay = (tries) => Math.min(500 * 2 ** tries, RETRY_MS) * (0.5 + Math.random() / 2);
-  document.addEventListener("htmx:wsOpen", (event) => opened(event.detail.socketWrapper));
-  document.addEventListener("htmx:wsClose", () => {
+  document.addEventListener("htmx:wsOpen", (event) => opened(event.detail));
+  document.addEventListener("htmx:wsClose", ({ detail: { event } }) => {
+    // A socket that was given up on can report its end after the next one has opened.
+    if (socket?.readyState === WebSocket.OPEN) return;
     offline.hidden = false;
-    if (wrapper) expectFrames();
+    // htmx doesn't reconnect after an orderly close, such as a reloading proxy's.
+    if (wrapper) expectFrames([1000, 1001].includes(event.code) ? RETRY_MS : QUIET_MS);
   });
   document.addEventListener("htmx:wsAfterMessage", (event) => {
     offline.hidden = true;

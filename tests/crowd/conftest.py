@@ -82,7 +82,7 @@ def later():
         Recruitment.objects.update(resumed_at=F("resumed_at") - ago, swept_at=timezone.now() - ago * outage)
         Participant.objects.update(seen_at=F("seen_at") - ago)
         Worker.objects.update(entered_at=F("entered_at") - ago)
-        Place.objects.update(ready_at=F("ready_at") - ago)
+        Place.objects.update(given_at=F("given_at") - ago, ready_at=F("ready_at") - ago)
         Episode.objects.update(due_at=F("due_at") - ago, created_at=F("created_at") - ago)
         Event.objects.update(created_at=F("created_at") - ago)
         here = [each.worker.participant_id for each in present]

@@ -1,5 +1,7 @@
 from socialeval.crowd.flags import flags_by_worker
 from socialeval.crowd.pay import account_of
+from socialeval.crowd.sweep import sweep_crowds
+from socialeval.crowd.withdrawal import withdraw
 from socialeval.models.episodes import Episode
 
 
@@ -69,3 +71,38 @@ def test_the_researcher_can_message_and_remove(recruit, pair, later, researcher,
     client_of(researcher).post(page, {"do": "remove"})
     later(0, [second])
     assert (first.worker.outcome, second.worker.outcome) == ("removed", "released")
+
+
+def test_the_silence_after_finished_work_is_not_counted_as_work(recruit, pair, later):
+    first, _ = pair(recruit())
+    first.move("", "leave")
+    later(0)
+    later(1801)
+    assert account_of(first.worker).seconds < 900
+
+
+def test_a_report_is_kept_though_the_abuser_has_just_left(recruit, pair, later):
+    abuser, reporter = pair(recruit())
+    abuser.move("", "leave")
+    for _ in range(2):
+        reporter.client.post(f"/room/{Episode.objects.get().id}/stop/", {"report": "Insults"})
+    flags = flags_by_worker(abuser.recruitment)[abuser.worker.id]
+    assert [flag.evidence.count("Insults") for flag in flags if flag.kind == "report"] == [1]
+
+
+def test_the_sweep_leaves_healthy_episodes_alone(recruit, pair, django_assert_max_num_queries):
+    """On PostgreSQL, locking them all would deadlock with a batch of moves."""
+    recruitment = recruit()
+    for _ in range(3):
+        pair(recruitment)
+    with django_assert_max_num_queries(9) as queries:
+        sweep_crowds()
+    assert not [query for query in queries if query["sql"].startswith('SELECT "socialeval_episode"')]
+
+
+def test_a_withdrawn_worker_still_gets_their_code(recruit, pair):
+    first, _ = pair(recruit())
+    withdraw(first.worker.participant)
+    assert first.recruitment.code_released in first.enter().page.text
+    first.ids["SESSION_ID"] = "0" * 24
+    assert first.recruitment.code_released not in first.enter().page.text

@@ -1,9 +1,15 @@
 import re
 from collections import Counter
+from statistics import median
+
+import pytest
 
 from socialeval.crowd.offers import filled_cells
+from socialeval.crowd.summary import guessing
+from socialeval.episodes.pauses import typing_seconds
 from socialeval.models.crowd import Match, Place
 from socialeval.models.episodes import Episode
+from socialeval.protocols.state import Event
 
 
 def test_nobody_is_matched_with_someone_who_has_left(recruit, visitor, later):
@@ -74,7 +80,17 @@ def test_a_hidden_model_neither_starts_nor_answers_at_once(recruit, visitor, lat
     if worker.place.seat == "1":
         worker.move()
     episode = Episode.objects.get()
-    assert (episode.due_at - episode.created_at).total_seconds() > 5
+    assert (episode.due_at - episode.created_at).total_seconds() > 2
+
+
+def test_a_hidden_model_takes_longer_over_a_longer_message_but_never_runs_out_of_time():
+    episode = Episode(blind_seconds=20, move_seconds=240)
+    thought = Event(text="x" * 900, rateable=False)
+
+    def usual(length):
+        return median(typing_seconds(episode, [thought, Event(text="x" * length)]) for _ in range(201))
+
+    assert usual(0) == 0 < usual(10) < 4 < 10 < usual(80) < 20 < usual(4000) == 120
 
 
 def test_a_hidden_partners_room_is_the_same_for_a_person_and_a_struggling_model(recruit, pair):
@@ -88,3 +104,43 @@ def test_a_hidden_partners_room_is_the_same_for_a_person_and_a_struggling_model(
     Episode.objects.get().seats.filter(key="2").update(kind="model", player="partner", participant=None)
     Episode.objects.update(awaits_person=False, attempts=2, error="500")
     assert room() == with_person
+
+
+def test_a_role_left_open_unread_wastes_one_partners_wait_at_most(recruit, visitor, later):
+    recruitment = recruit(when_alone="exit")
+    idler, unlucky = visitor(recruitment).read_role(), visitor(recruitment).wait()
+    later(361, [idler, unlucky])
+    assert (unlucky.worker.outcome, idler.place) == ("unmatched", None)
+    both = [visitor(recruitment).wait(), visitor(recruitment).wait()]
+    later(0, [idler, *both])
+    assert Episode.objects.exists()
+
+
+def test_a_role_left_open_unread_does_not_hold_the_last_episode(recruit, visitor, later):
+    idler = visitor(recruit(people_percent=0, episode_quota=1)).read_role()
+    later(1801, [idler])
+    assert "Your role" in visitor(idler.recruitment).read_role().page.text
+
+
+def finish(worker):
+    """Gives the survey's page, and then the debrief."""
+    Episode.objects.update(status="ended")
+    return worker.enter().page.text, worker.send(guess="person", difficulty=3).page.text
+
+
+@pytest.mark.parametrize(("protocol", "several"), [("sage", False), ("socrates", True), ("cocoeval", True)])
+def test_every_protocol_is_played_through_the_lobby(recruit, visitor, later, protocol, several):
+    worker = visitor(recruit(protocol=protocol, people_percent=0, task_limit=2)).wait()
+    later(0, [worker])
+    assert 'id="composer"' in worker.enter().page.text
+    survey, debrief = finish(worker)
+    assert ("Were the others people?" if several else "Was your partner a person?") in survey
+    assert "played with a computer program" in debrief
+
+
+def test_a_table_that_the_model_filled_up_is_debriefed_and_counted_as_mixed(recruit, visitor, later):
+    recruitment = recruit(protocol="socrates", task_limit=1)
+    both = [visitor(recruitment).wait(), visitor(recruitment).wait()]
+    later(241, both)
+    assert "both a person and a computer program" in finish(both[0])[1]
+    assert guessing(recruitment) == []

@@ -4,10 +4,11 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from socialeval.crowd.flags import flags_by_worker
-from socialeval.crowd.pay import ledger
+from socialeval.crowd.pay import account_of, ledger
 from socialeval.crowd.summary import guessing
-from socialeval.models.crowd import BonusBatch, Place, Recruitment, Submission
+from socialeval.models.crowd import BonusBatch, Place, Recruitment, Submission, Worker
 from socialeval.models.episodes import Episode
+from socialeval.models.studies import Participant
 
 
 @pytest.fixture
@@ -83,3 +84,45 @@ def test_the_platforms_export_marks_returns(finished, pay):
 def test_right_guesses_are_counted(finished):
     (found,) = guessing(finished[0].recruitment)
     assert (found.partner, found.answers, found.right.value) == ("person", 2, 0.5)
+
+
+@pytest.mark.parametrize("status", ["RETURNED", "TIMED-OUT"])
+def test_work_that_can_no_longer_be_approved_is_paid_as_a_bonus_and_only_once(finished, pay, status):
+    first, second = finished
+    Submission.objects.filter(worker=first.worker).update(status=status)
+    pay("post", "pay/bonuses/")
+    assert pay("get", f"pay/bonuses/{BonusBatch.objects.get().id}/").text == f"{pid(first)},2.75\n"
+    assert pay("get", "pay/approvals/").text == f"{pid(second)}\n"
+    Submission.objects.update(status="AWAITING REVIEW")
+    assert pay("get", "pay/approvals/").text == f"{pid(second)}\n"
+
+
+def test_a_dropout_who_was_approved_anyway_is_not_paid_for_the_work_again(finished):
+    second = finished[1].worker
+    Worker.objects.filter(id=second.id).update(outcome="dropped", units=3)
+    assert account_of(finished[1].worker).bonus == Decimal("0.75")
+    Submission.objects.update(status="APPROVED")
+    account = account_of(finished[1].worker)
+    assert (account.reward, account.bonus) == (Decimal("2.25"), 0)
+
+
+def test_a_second_click_on_a_page_that_was_not_reloaded_gives_no_second_file(finished, pay):
+    pay("post", "pay/bonuses/")
+    address = f"pay/bonuses/{BonusBatch.objects.get().id}/"
+    first = pay("get", address)
+    assert "Content-Disposition" not in pay("get", address).headers
+    assert pay("get", address, {"again": "yes"}).content == first.content
+
+
+def test_the_monitor_and_ledger_make_no_query_for_each_worker(finished, pay, django_assert_max_num_queries):
+    recruitment = finished[0].recruitment
+    people = Participant.objects.bulk_create(
+        Participant(study=recruitment.study, pseudonym=f"p{n}") for n in range(200)
+    )
+    Worker.objects.bulk_create(
+        Worker(recruitment=recruitment, participant=p, units=2, briefed=True, outcome="dropped" * (p.id % 2))
+        for p in people
+    )
+    for page in ("", "pay/"):
+        with django_assert_max_num_queries(20):
+            assert pay("get", page).status_code == 200

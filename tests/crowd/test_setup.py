@@ -1,5 +1,6 @@
 from socialeval.crowd.setup import findings
 from socialeval.models.connections import Connection
+from socialeval.web.crowd.forms import RecruitmentForm
 from tests.endpoint import Fault
 
 
@@ -27,3 +28,13 @@ def test_a_private_address_and_low_pay_are_warned_of(study, settings):
         assert ("can't reach" not in told(recruitment, "warning")) == public
     assert "under £6 an hour" in told(recruitment, "warning")
     assert not told(recruitment, "error")
+
+
+def test_an_edit_cannot_break_a_recruitment_that_is_running(recruit):
+    recruitment = recruit(model="", when_alone="exit")
+    recruitment.refresh_from_db()
+    shown = RecruitmentForm(None, recruitment)
+    usual = {field.name: field.value() for field in shown}
+    assert RecruitmentForm(usual, recruitment).is_valid()
+    for name, value in [("code_finished", ""), ("when_alone", "model"), ("people_percent", 50)]:
+        assert list(RecruitmentForm(usual | {name: value}, recruitment).errors) == [name]

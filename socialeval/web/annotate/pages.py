@@ -55,7 +55,10 @@ def _frame(sheet: Sheet) -> dict[str, Any]:
     # Gold passes for ordinary work.
     stage = "" if sheet.purpose in (*Sheet.WORK, Sheet.Purpose.GOLD) else sheet.purpose
     own = desk.sheets_of(person).filter(round=round, status=Sheet.Status.DONE)
-    if stage:
+    shift = person.workers.filter(recruitment__round=round, outcome="").first()
+    if shift:
+        done, total = own.count(), shift.units
+    elif stage:
         done, total = own.filter(purpose=stage).count(), round.items.filter(purpose=stage).count()
     else:
         done = own.filter(purpose__in=[*Sheet.WORK, Sheet.Purpose.GOLD]).count()
@@ -67,6 +70,7 @@ def _frame(sheet: Sheet) -> dict[str, Any]:
         "round": round,
         "rubric": sheet.rubric.wording,
         "stage": stage,
+        "shift": shift,
         "done": done,
         "total": total,
         "last": last if last != sheet else None,

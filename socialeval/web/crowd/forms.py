@@ -23,10 +23,10 @@ _WORDS = {
     ),
     "reply_seconds": (
         "The model’s usual pause (seconds)",
-        "Only when hidden. Set it near your workers’ pace.",
+        "Only when hidden. It is for a message of 80 characters: set it near your workers’ pace.",
     ),
     "task_limit": ("Most tasks to draw on", "Taken in the seeded order, and frozen at launch."),
-    "units_per_worker": ("Episodes for each worker", "To play, or to annotate."),
+    "units_per_worker": ("Episodes for each worker", "To play, or to annotate after any training and test."),
     "episode_quota": ("Episodes wanted", "Abandoned ones don’t count."),
     "worker_quota": ("Most workers", "Those who are asked to return the study don’t count."),
     "lobby_seconds": ("Longest wait (seconds)", "Half as long again while a partner is still reading."),
@@ -108,6 +108,20 @@ class RecruitmentForm(forms.ModelForm):  # type: ignore[type-arg]
         if address and not address.startswith(("https://", "http://")):
             raise forms.ValidationError("An address starts with https://.")
         return address
+
+    def clean(self) -> None:
+        """A draft is checked at its launch. A running recruitment must not be edited past those checks."""
+        super().clean()
+        if self.instance.status == Recruitment.Status.DRAFT:
+            return
+        for name, value in list(self.cleaned_data.items()):
+            needs_model = (name, value) == ("when_alone", "model") or (
+                name == "people_percent" and value < 100
+            )
+            if name.startswith("code_") and not value:
+                self.add_error(name, "Workers need this code.")
+            elif needs_model and not self.instance.model:
+                self.add_error(name, "That needs a model, and this recruitment was launched without one.")
 
     def is_valid(self) -> bool:
         return all([super().is_valid(), self.options is None or self.options.is_valid()])

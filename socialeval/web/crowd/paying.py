@@ -19,7 +19,7 @@ from socialeval.web.access import Request, researcher
 def ledger(request: Request, study: Study, recruitment: int) -> HttpResponse:
     found = get_object_or_404(study.recruitments, id=recruitment)
     accounts = pay.ledger(found)
-    rates = [account.hourly for account in accounts if account.reward and account.hourly]
+    rates = [account.hourly for account in accounts if account.in_full and account.hourly]
     due = pay.bonuses_due(accounts)
     context = {
         "recruitment": found,
@@ -62,6 +62,10 @@ def new_batch(request: Request, study: Study, recruitment: int) -> HttpResponse:
 @researcher
 def batch(request: Request, study: Study, recruitment: int, batch: int) -> HttpResponse:
     found = get_object_or_404(get_object_or_404(study.recruitments, id=recruitment).bonus_batches, id=batch)
+    # A download doesn't reload the page, so the page alone can't know that this is the second.
+    if found.downloads and "again" not in request.GET:
+        messages.warning(request, "That file has just been downloaded. Choose it again for another copy.")
+        return redirect("recruitment-pay", study.slug, recruitment)
     found.downloads += 1
     found.save(update_fields=["downloads"])
     return _file(study, f"bonus-{found.created_at:%Y%m%d-%H%M%S}.csv", pay.bonus_file(found))

@@ -126,7 +126,7 @@ def worker(request: Request, study: Study, recruitment: int, worker: int) -> Htt
                 with path.acting(person):
                     dropouts.remove(person)
             case "exclude" if text:
-                episodes.filter(excluded_because="").update(excluded_because=mark + text)
+                episodes.filter(excluded_because="").update(excluded_because=mark + text[:400])
             case "include":
                 episodes.filter(excluded_because__startswith=mark).update(excluded_because="")
         return redirect(request.path)

@@ -26,7 +26,8 @@ def start(request: Request, study: Study) -> HttpResponse:
     asked = request.POST or request.GET
     protocols = playable_protocols()
     protocol = protocols.get(asked.get("protocol", "")) or next(iter(protocols.values()))
-    mine = study.episodes.filter(seats__participant__user=request.user).order_by("-id")
+    seats = Seat.objects.filter(participant__user=request.user, participant__study=study)
+    mine = Episode.objects.filter(id__in=seats.values("episode_id")).order_by("-id")
     context: dict[str, Any] = {
         "protocols": protocols.values(),
         "protocol": protocol,
@@ -131,7 +132,7 @@ def stop(request: Request, episode: int) -> HttpResponse:
     room = _room(request, episode)
     if "report" in request.POST:
         words = request.POST["report"].replace("\0", "")[:LONGEST_TEXT]
-        people.abandon(episode, people.REPORTED, f"{room.participant} reported abuse: {words}")
+        people.report(episode, room.participant, words)
     elif not room.paid:
         people.abandon(episode, people.STOPPED, f"{room.participant} stopped it.")
     return redirect("room", episode)

@@ -42,8 +42,9 @@ class LobbyConsumer(PageConsumer):
     @transaction.atomic
     def _set_connected(self, connected: bool) -> None:
         assert self.worker
-        self.worker.places.filter(status__in=_WAITING, connected=not connected).update(connected=connected)
-        if connected:
+        waiting = self.worker.places.filter(status__in=_WAITING).update(connected=connected)
+        # A page whose role has gone is no sign of life, or its visit would never be closed.
+        if connected and waiting:
             mark_seen(self.worker.participant)
 
     def _state(self) -> str:

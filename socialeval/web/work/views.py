@@ -23,6 +23,12 @@ from socialeval.ratings.assignment import NoSheet
 from socialeval.web.access import Request, public, signed_in
 from socialeval.web.accounts.invitations import new_guest
 
+_ABOUT_SEVERAL = (
+    (Place.Guess.PERSON, "People"),
+    (Place.Guess.MODEL, "A computer program"),
+    (Place.Guess.UNSURE, "Some of each, or I can’t tell"),
+)
+
 
 class SurveyForm(forms.Form):
     guess = forms.ChoiceField(
@@ -40,6 +46,13 @@ class SurveyForm(forms.Form):
         max_length=2000,
         widget=forms.Textarea({"rows": 3}),
     )
+
+    def __init__(self, place: Place, data: Any = None) -> None:
+        super().__init__(data)
+        if len(place.match.offer.parts) > 2:
+            guess = self.fields["guess"]
+            guess.label = "Were the others people?"
+            guess.choices = _ABOUT_SEVERAL  # type: ignore[attr-defined]
 
 
 @public
@@ -109,7 +122,7 @@ def _take_answers(request: Request, worker: Worker, place: Place | None) -> dict
     elif stage == Stage.READING and place and not path.answer_check(worker, place, request.POST):
         return {"problem": "That isn’t quite right. Please read your briefing again, and have another try."}
     elif stage == Stage.SURVEY and place:
-        form = SurveyForm(request.POST)
+        form = SurveyForm(place, request.POST)
         if not form.is_valid():
             return {"form": form}
         path.answer_survey(place, **form.cleaned_data)
@@ -132,8 +145,8 @@ def _page(worker: Worker, place: Place | None, stage: Stage) -> dict[str, Any]:
             "tries": checks.TRIES,
             "stage": stage,
         }
-    if stage == Stage.SURVEY:
-        return {"form": SurveyForm()}
+    if stage == Stage.SURVEY and place:
+        return {"form": SurveyForm(place)}
     if stage == Stage.DONE:
         code = completion_codes(recruitment)[worker.outcome]
         return {

@@ -1,0 +1,28 @@
+"""How long a hidden model is held back, so that it takes about as long as a person would."""
+
+import random
+from collections.abc import Iterable
+
+from socialeval.models.episodes import Episode
+from socialeval.protocols.state import Event
+
+# A message of this length takes the episode's `blind_seconds`, as a median.
+USUAL_CHARACTERS = 80
+THINKING_SHARE = 0.3
+
+
+def thinking_seconds(episode: Episode) -> float:
+    """Before the model is asked."""
+    return _varied(episode.blind_seconds * THINKING_SHARE, most=episode.move_seconds / 4)
+
+
+def typing_seconds(episode: Episode, events: Iterable[Event]) -> float:
+    """After it has answered. Private working takes no time, since a person writes none."""
+    length = sum(len(event.text) for event in events if event.rateable)
+    usual = episode.blind_seconds * (1 - THINKING_SHARE) * length / USUAL_CHARACTERS
+    return _varied(usual, most=episode.move_seconds / 2)
+
+
+def _varied(usual: float, *, most: float) -> float:
+    """People's times are skewed like this. `most` keeps the whole move inside the time for one."""
+    return min(usual * min(random.lognormvariate(0, 0.45), 2.5), most)

@@ -1,0 +1,71 @@
+from decimal import Decimal
+
+import pytest
+from django.utils import timezone
+
+from socialeval.crowd.pay import account_of
+from socialeval.crowd.presence import send_notice
+from socialeval.models.ratings import Sheet
+from socialeval.models.rounds import Round
+from socialeval.ratings import qualification
+from socialeval.ratings.assignment import rater_for
+from socialeval.ratings.rounds import create_round
+from tests.ratings.builders import add_episodes, rate, rubric
+
+
+@pytest.fixture
+def recruitment(study, researcher, recruit):
+    """Two sheets each, after one for training and one for the test, whose right answer is 4."""
+    episodes = [episode.id for episode in add_episodes(study, 8)]
+    round = create_round(study, rubric(), raters_per_episode=1)
+    qualification.add_checks(round, "training", episodes[:1])
+    qualification.add_checks(round, "test", episodes[1:2])
+    for item in round.items.exclude(purpose="result"):
+        rate(qualification.reference_sheet(item, rater_for(study.participant(researcher))), 4)
+    return recruit(protocol="", round=round, units_per_worker=2, reward=2)
+
+
+def answer(worker, value):
+    while "sheet" in worker.page.context:
+        sheet = worker.page.context["sheet"]
+        rate(sheet, value)
+        worker.page = worker.client.get(f"/s/pilot/annotate/next/{sheet.round_id}/", follow=True)
+    return worker.worker
+
+
+def test_training_and_the_test_come_on_top_of_the_work(recruitment, visitor):
+    assert answer(visitor(recruitment).read_role(), 4).outcome == "finished"
+    assert Sheet.objects.countable().count() == 2
+
+
+def test_a_failed_test_is_paid_by_the_sheet(recruitment, visitor):
+    worker = answer(visitor(recruitment).read_role(), 1)
+    assert (worker.outcome, account_of(worker).total) == ("failed_check", Decimal(1))
+
+
+def test_the_same_sheets_do_not_earn_a_second_reward(recruitment, recruit, visitor):
+    worker = visitor(recruitment).read_role()
+    answer(worker, 4)
+    worker.recruitment = recruit(protocol="", round=recruitment.round)
+    assert "already worked" in worker.enter().page.text
+
+
+def test_nobody_is_let_in_only_to_be_sent_away(study, recruit, visitor):
+    add_episodes(study, 1)
+    recruitment = recruit(protocol="", round=create_round(study, rubric(), raters_per_episode=1))
+    visitor(recruitment).read_role()
+    assert "is full" in visitor(recruitment).enter().page.text
+    Sheet.objects.update(leased_until=timezone.now())
+    assert visitor(recruitment).enter().page.status_code == 200
+    Round.objects.update(paused=True)
+    assert visitor(recruitment).enter().page.status_code == 403
+
+
+def test_the_desk_shows_the_shift_and_the_researchers_message(recruitment, visitor):
+    worker = visitor(recruitment).read_role()
+    for _ in range(2):
+        rate(worker.page.context["sheet"], 4)
+        worker.enter()
+    send_notice(worker.worker, "Please slow down")
+    assert "2 of 4 done" in worker.enter().page.text
+    assert "Please slow down" in worker.page.text
