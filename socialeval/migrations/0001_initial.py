@@ -1769,6 +1769,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("connected", models.BooleanField(default=False)),
+                ("given_at", models.DateTimeField(default=django.utils.timezone.now)),
                 ("ready_at", models.DateTimeField(null=True)),
                 ("waited_seconds", models.FloatField(default=0)),
                 ("played", models.BooleanField(default=False)),
