@@ -1,7 +1,11 @@
+import gc
 import warnings
 from urllib.parse import urlsplit
 
 from socialeval import environment, paths
+
+# At the default of 700, collecting takes a fifteenth of a busy runner's time.
+gc.set_threshold(20_000)
 
 HOME = environment.home()
 PUBLIC_URL = environment.public_url()
