@@ -33,7 +33,9 @@ NAMES: columns.Names = {
 SCALE_MARK = "scale:"
 KINDS = {"human": "human", "person": "human", "judge": "judge", "model": "judge", "llm": "judge"}
 MODEL_NAME = re.compile(
-    r"(?<![a-z])(judge|llm|(chat)?gpt|claude|gemini|gemma|llama|mi[sx]tral|qwen|deepseek|grok)(?![a-z])", re.I
+    r"(?<![a-z])(judge|llm|model|(chat)?gpt|openai|claude|sonnet|opus|haiku|gemini|gemma|llama|mi[sx]tral|qwen"
+    r"|deepseek|grok|glm|olmo|o\d-(mini|pro|preview))(?![a-z])",
+    re.I,
 )
 # Numbers about a conversation or the work of rating it, which are not ratings.
 BOOKKEEPING = re.compile(
@@ -127,20 +129,22 @@ def read_ratings(
         raise FormatError(document.name, "the table has no such column", field="value")
     if layout.scales and layout.unused:
         note(f"{document.name}: not read as scales: {', '.join(layout.unused)}")
-    reader = _RowReader(document, layout, judges, note)
+    reader = _RowReader(document, layout, judges)
     for record in document.records():
         yield from reader.ratings(record)
+    # Every name is given, since a model that passes for a person spoils the human reference.
+    for kind, one, several in (("judge", "a judge", "judges"), ("human", "a person", "people")):
+        if names := [shown(rater) for rater, assumed in reader.assumed.items() if assumed == kind]:
+            taken = f"are taken to be {several}" if names[1:] else f"is taken to be {one}"
+            note(f"{document.name} has no rater_kind column: {', '.join(names)} {taken}")
+    for rater, kind in reader.assumed.items():
+        if kind == "human" and MODEL_NAME.search(rater):
+            note(f"{document.name}: {shown(rater)} is named like a model, but is not among the given judges")
 
 
 class _RowReader:
-    def __init__(
-        self,
-        document: Document,
-        layout: Layout,
-        judges: Collection[str] | None,
-        note: Callable[[str], object],
-    ) -> None:
-        self.layout, self.judges, self.note = layout, judges, note
+    def __init__(self, document: Document, layout: Layout, judges: Collection[str] | None) -> None:
+        self.layout, self.judges = layout, judges
         self.file_rater = re.sub(r"(?i)[ _.-]+(ratings?|scores|labels|annotations)$", "", document.stem)
         self.assumed: dict[str, str] = {}
         # A million rows hold few distinct cells, so each is parsed once and its text is shared.
@@ -177,11 +181,6 @@ class _RowReader:
             raise record.error(field, f"it must be human or judge, not {shown(given)}")
         if rater not in self.assumed:
             judge = MODEL_NAME.search(rater) if self.judges is None else rater in self.judges
-            lacking = f"{record.file} has no rater_kind column"
-            if judge:
-                self.note(f"{lacking}: {shown(rater)} is taken to be a judge")
-            elif "human" not in self.assumed.values():
-                self.note(f"{lacking}: raters such as {shown(rater)} are taken to be people")
             self.assumed[rater] = "judge" if judge else "human"
         return self.assumed[rater]
 

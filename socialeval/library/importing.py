@@ -15,6 +15,7 @@ from socialeval.library.episode_import import EpisodeImport
 from socialeval.library.rating_import import import_ratings
 from socialeval.library.recognition import Holds, ProtocolReader, Recognised, recognise, unrecognised
 from socialeval.library.tally import ImportReport, Tally
+from socialeval.library.write_lock import refuse_to_stall_workers, trial
 from socialeval.models.studies import Study
 from socialeval.protocols.rubrics import InvalidRubric, parse_rubric
 from socialeval.ratings.rubrics import built_in_rubrics, save_rubric, store_rubric
@@ -47,7 +48,10 @@ def import_sources(
     if not found:
         names = f" Skipped: {', '.join(report.skipped)}" if report.skipped else ""
         raise ValueError(f"Found no file in a known format.{names}")
-    with transaction.atomic():
+    if not dry_run:
+        refuse_to_stall_workers(file.document for file in found)
+    unmet_judges = set(judges or ())
+    with trial() if dry_run else transaction.atomic():
         # Two imports into one study take turns, so that neither adds what the other is adding.
         Study.objects.select_for_update(no_key=True).get(id=study.id)
         episodes = EpisodeImport(study, player)
@@ -67,9 +71,11 @@ def import_sources(
             else:
                 if (shape := shape_of(document)) and "episode" in shape.roles:
                     episodes.read_episodes(read_transcripts(document), tally, only_new=True)
-                import_ratings(study, document, judges, tally)
+                unmet_judges -= import_ratings(study, document, judges, tally)
+        # A mistyped name would leave the model that was meant among the people.
+        if unmet_judges:
+            raise ValueError(f"These files have no judge named {min(unmet_judges)!r}. Nothing was stored.")
         episodes.finish()
-        transaction.set_rollback(dry_run)
     return report
 
 

@@ -27,8 +27,10 @@ class Rated(NamedTuple):
     seats: dict[str, str]
 
 
-def import_ratings(study: Study, document: Document, judges: Collection[str] | None, tally: Tally) -> None:
-    """Reads the file twice, first to learn its scales, so that it is never held in memory."""
+def import_ratings(
+    study: Study, document: Document, judges: Collection[str] | None, tally: Tally
+) -> set[str]:
+    """Returns the file's judges. Reads it twice, first to learn its scales, so that it is never in memory."""
     episodes = _episodes(study)
 
     def episode_of(rating: RatingRecord) -> Rated:
@@ -38,12 +40,15 @@ def import_ratings(study: Study, document: Document, judges: Collection[str] | N
         raise rating.error("episode", message)
 
     uses: dict[Wanted, Use] = {}
+    met: set[str] = set()
     kinds: dict[str, str] = dict(study.raters.filter(kind__in=["human", "judge"]).values_list("name", "kind"))
     for rating in read_ratings(document, judges=judges, note=tally.notes.append):
         wanted = Wanted(episode_of(rating).protocol, rating.rubric, rating.rubric_version, rating.scale)
         if wanted not in uses:
             uses[wanted] = Use(rating)
         uses[wanted].see(rating.value)
+        if rating.rater_kind == "judge":
+            met.add(rating.rater)
         if not rating.rater_role and kinds.setdefault(rating.rater, rating.rater_kind) != rating.rater_kind:
             raise rating.error("rater_kind", f"{shown(rating.rater)} is a {kinds[rating.rater]} elsewhere")
     matches = match_scales(study, uses, tally)
@@ -58,6 +63,7 @@ def import_ratings(study: Study, document: Document, judges: Collection[str] | N
     store.flush()
     if gaps:
         tally.notes.append(f"{document.name}: rows without a value, taken as not rated: {gaps:,}")
+    return met
 
 
 def _episodes(study: Study) -> dict[str, Rated]:

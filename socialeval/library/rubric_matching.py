@@ -148,6 +148,7 @@ def _infer(study: Study, key: str, uses: list[Use], tally: Tally) -> Rubric:
             whole.see(value)
     for name, use in merged.items():
         if name in scales:
+            _note_outside(scales[name], use, tally)
             earlier = stored.Rating.objects.filter(sheet__rubric=before, scale=scales[name].key)
             for seen in earlier.values_list("value", flat=True).distinct().iterator():
                 use.see(seen)
@@ -163,6 +164,15 @@ def _infer(study: Study, key: str, uses: list[Use], tally: Tally) -> Rubric:
         stored.Sheet.objects.filter(rubric=before, picked="").update(rubric=wider)
         unused_versions(study, key).exclude(id=wider.id).delete()
     return rubric
+
+
+def _note_outside(scale: Scale, use: Use, tally: Tally) -> None:
+    """No error, as the range is only what earlier files happened to hold: one rater may never give a 1."""
+    if outside := [f"{v:g}" for v in sorted({use.low, use.high}) if not scale.low <= v <= scale.high]:
+        tally.notes.append(
+            f"{tally.file}: {shown(scale.key)} has {' and '.join(outside)}, outside the {scale.low:g} to "
+            f"{scale.high:g} inferred from earlier files. Check that this is no slip, and the same scale"
+        )
 
 
 def _inferred_scale(use: Use, before: Scale | None) -> Scale:

@@ -89,7 +89,7 @@ def test_one_bad_episode_refuses_the_file(study, line, message):
 def test_unknown_scales_get_an_inferred_rubric_that_later_files_widen(study):
     import_files(study, {"e.jsonl": EPISODES, "ann.csv": "episode,pace,rude\n007,2,0\ne2,4,1\n"})
     report = import_files(study, {"gpt-4.csv": "episode,Pace,depth\n007,5,0.25\ne2,3,7\n"})
-    assert any("widened" in note for note in report.files[0].notes)
+    assert any("'pace' has 5, outside the 2 to 4" in note for note in report.notes)
     [rubric] = {sheet.rubric.wording.model_dump_json() for sheet in Sheet.objects.all()}
     rubric = json.loads(rubric)
     assert rubric["inferred"]
@@ -100,6 +100,19 @@ def test_unknown_scales_get_an_inferred_rubric_that_later_files_widen(study):
     ]
     assert dict(study.raters.values_list("name", "kind")) == {"ann": "human", "gpt-4": "judge"}
     assert not import_files(study, {"ann.csv": "episode,pace,rude\n007,2,0\ne2,4,1\n"}).added
+
+
+def test_no_rater_is_taken_for_a_person_unsaid(study):
+    table = "episode,rater,pace\ne2,ann,1\ne2,kimi,2\ne2,sonnet-4,3\ne2,o3-mini,3\n"
+    files = {"e.jsonl": EPISODES, "r.csv": table}
+    notes = "\n".join(import_files(study, files, dry_run=True).notes)
+    assert "'ann', 'kimi' are taken to be people" in notes
+    assert "'sonnet-4', 'o3-mini' are taken to be judges" in notes
+    notes = "\n".join(import_files(study, files, judges=["kimi"], dry_run=True).notes)
+    assert "'sonnet-4' is named like a model" in notes
+    with pytest.raises(ValueError, match="no judge named 'Kimi'"):
+        import_files(study, files, judges=["Kimi"])
+    assert not study.raters.exists()
 
 
 def test_a_raters_sheet_brings_the_transcripts_that_stand_beside_the_scores(study):

@@ -1,4 +1,6 @@
 import csv
+import sqlite3
+from contextlib import closing
 
 from playwright.sync_api import expect
 
@@ -33,10 +35,17 @@ def test_upload_reassign_import_export_and_withdraw(browse, study, researcher, t
     expect(page.get_by_role("listitem").filter(has_text="Ada: <b>Café?</b>")).to_be_visible()
     assert not study.episodes.exists()
     assert_sound(page)
-    page.get_by_role("button", name="Import").click()
+    # Playwright can't look at a page that is being left, so the page itself looks.
+    inert, status = page.get_by_role("button", name="Import").evaluate(
+        "b => (b.click(), [b.closest('main').inert, document.querySelector('.busy').innerText])"
+    )
+    assert inert and status.startswith("Importing")
     expect(page.get_by_text("Imported. Episodes: 1 new")).to_be_visible()
+    expect(page.get_by_text("'Mira' is taken to be a judge")).to_be_visible()
     assert dict(Rating.objects.values_list("scale", "value")) == {"warmth": 4, "pause_length": -2}
 
+    researcher.is_superuser = True
+    researcher.save()
     page.get_by_role("link", name="Export", exact=True).click()
     assert_sound(page)
     with page.expect_download() as download:
@@ -44,6 +53,12 @@ def test_upload_reassign_import_export_and_withdraw(browse, study, researcher, t
     assert download.value.suggested_filename == f"{study.slug}-ratings.csv"
     rows = csv.DictReader(download.value.path().read_text().splitlines())
     assert [(row["rater_kind"], row["value"]) for row in rows] == [("judge", "4"), ("judge", "-2")]
+
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Download a backup").click()
+    with closing(sqlite3.connect(download.value.path())) as backup:
+        assert backup.execute("SELECT key FROM socialeval_episode").fetchall() == [("c1",)]
+    expect(page.locator(".busy")).to_be_empty()
 
     person = add_annotator(study, "maria")
     page.get_by_role("link", name="Withdrawal").click()

@@ -5,6 +5,7 @@ from typing import Any
 from django.db import transaction
 
 from socialeval.library.importing import import_sources, sources_at
+from socialeval.library.write_lock import trial
 from socialeval.management.base import SocialevalCommand, add_study_argument
 from socialeval.models.studies import Study
 
@@ -26,14 +27,14 @@ class Command(SocialevalCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         # A refused or trial import doesn't even leave a new study behind.
-        with transaction.atomic():
+        with trial() if options["dry_run"] else transaction.atomic():
             report = import_sources(
                 Study.objects.named(options["study"]),
                 sources_at(options["paths"]),
                 player=options["player"].strip(),
                 judges=options["judge"],
+                dry_run=options["dry_run"],
             )
-            transaction.set_rollback(options["dry_run"])
         for name in report.skipped:
             self.stderr.write(f"Skipped {name}: it is in no known format.")
         for note in report.notes:

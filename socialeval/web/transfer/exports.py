@@ -9,13 +9,16 @@ from django.contrib import messages
 from django.http import Http404, HttpResponse, StreamingHttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import redirect, render
+from django.utils import timezone
 from django.utils.http import content_disposition_header
+from django.views.decorators.http import require_POST
 
 from socialeval.formats.limits import MEGABYTE
+from socialeval.library.backups import back_up
 from socialeval.library.exports import Order, exports
 from socialeval.models.studies import Study
 from socialeval.reports.catalog import open_dataset
-from socialeval.web.access import Request, researcher
+from socialeval.web.access import Request, administrator, researcher
 
 
 @researcher
@@ -28,7 +31,6 @@ def choose(request: Request, study: Study) -> HttpResponse:
 def download(request: Request, study: Study, name: str) -> HttpResponseBase:
     if not (export := exports().get(name)):
         raise Http404
-    # It is removed once it has been sent, or else when it is collected.
     scratch = TemporaryDirectory(dir=settings.HOME)
     folder = Path(scratch.name, name)
     folder.mkdir()
@@ -41,12 +43,29 @@ def download(request: Request, study: Study, name: str) -> HttpResponseBase:
     path, *others = folder.iterdir()
     if others:
         path = Path(shutil.make_archive(str(folder), "zip", folder))
+    return _attachment(path, f"{study.slug}-{path.name}", scratch)
+
+
+@administrator
+@require_POST
+def backup(request: Request) -> HttpResponseBase:
+    scratch = TemporaryDirectory(dir=settings.HOME)
+    path = Path(scratch.name, f"socialeval-{timezone.now():%Y%m%d-%H%M%S}.sqlite3")
+    back_up(path)
+    return _attachment(path, path.name, scratch)
+
+
+def _attachment(path: Path, name: str, scratch: "TemporaryDirectory[str]") -> StreamingHttpResponse:
+    """`scratch` is removed once the file has been sent, or else when it is collected."""
     headers = {
         "Content-Type": "application/octet-stream",
         "Content-Length": str(path.stat().st_size),
-        "Content-Disposition": content_disposition_header(True, f"{study.slug}-{path.name}"),
+        "Content-Disposition": content_disposition_header(True, name),
     }
-    return StreamingHttpResponse(_chunks(path, scratch), headers=headers)
+    response = StreamingHttpResponse(_chunks(path, scratch), headers=headers)
+    # It ends the page's busy state: see busy.js.
+    response.set_cookie("download_started", "1", max_age=3600, samesite="Strict")
+    return response
 
 
 async def _chunks(path: Path, scratch: "TemporaryDirectory[str]") -> AsyncIterator[bytes]:

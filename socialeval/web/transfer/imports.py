@@ -15,6 +15,8 @@ from socialeval.library.tally import ImportReport
 from socialeval.models.studies import Study
 from socialeval.web.access import Request, researcher
 
+SHOWN_NOTES = 5
+
 
 class PlayerForm(forms.Form):
     player = forms.CharField(
@@ -103,6 +105,10 @@ def _files(previews: list[Preview], report: ImportReport | None) -> list[dict[st
 
 def _imported(request: Request, study: Study, report: ImportReport) -> HttpResponse:
     messages.success(request, f"Imported. {report.summary[0].upper()}{report.summary[1:]}.")
+    for note in report.notes[:SHOWN_NOTES]:
+        messages.warning(request, note)
+    if len(report.notes) > SHOWN_NOTES:
+        messages.warning(request, f"Further notes, not shown here: {len(report.notes) - SHOWN_NOTES}.")
     return redirect("study", study.slug)
 
 

@@ -15,6 +15,7 @@ urlpatterns = [
     path("s/<slug:study>/import/fetch/<slug:name>/", imports.fetch_data, name="fetch"),
     path("s/<slug:study>/export/", exports.choose, name="export"),
     path("s/<slug:study>/export/<slug:name>/", exports.download, name="export-file"),
+    path("backup/", exports.backup, name="backup"),
     path("s/<slug:study>/withdrawal/", participants.search, name="withdrawal"),
     path("s/<slug:study>/withdrawal/<int:participant>/", participants.confirm, name="withdraw"),
 ]
