@@ -11,8 +11,8 @@ from typing import Any
 from django.db import OperationalError
 from django.db.backends.sqlite3 import base
 
-# Every transaction is IMMEDIATE, so it writes from its BEGIN.
-_WRITES = ("BEGIN", "INSERT", "UPDATE", "DELETE")
+# `atomic` begins IMMEDIATE, so it writes from the start. An export begins DEFERRED, and only reads.
+_WRITES = ("BEGIN IMMEDIATE", "INSERT", "UPDATE", "DELETE")
 _queues: dict[str, threading.Lock] = defaultdict(threading.Lock)
 
 

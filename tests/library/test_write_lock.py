@@ -1,5 +1,6 @@
 import io
 import sqlite3
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
@@ -8,10 +9,25 @@ from django.core.management import call_command
 from django.db import connection
 
 from socialeval.formats.errors import FormatError
+from socialeval.library.bulk import one_moment
 from socialeval.models.studies import Study
 from tests.library.files import chat, import_files, jsonl
 
 pytestmark = pytest.mark.skipif(connection.vendor != "sqlite", reason="only SQLite has one write lock")
+
+
+def test_other_threads_write_during_an_export_and_after_it(transactional_db):
+    def add_study(name):
+        with closing(connection):
+            Study.objects.named(name)
+
+    with ThreadPoolExecutor(1) as other:
+        with one_moment():
+            assert not Study.objects.exists()
+            other.submit(add_study, "During").result()
+            assert not Study.objects.exists()
+        other.submit(add_study, "After").result()
+    assert Study.objects.count() == 2
 
 
 def test_a_trial_runs_while_another_writer_has_the_lock(transactional_db, study, tmp_path):
