@@ -11,7 +11,7 @@ from socialeval.formats.episodes import EpisodeRecord
 from socialeval.formats.errors import shown
 from socialeval.library.arrivals import Arrival, from_episodes_file, from_reader
 from socialeval.library.bulk import batches
-from socialeval.library.content import load_library, store_item
+from socialeval.library.content import kind_of, load_library, store_item
 from socialeval.library.episode_file import episode_lines
 from socialeval.library.rating_store import RatingStore
 from socialeval.library.recognition import ProtocolReader
@@ -88,7 +88,7 @@ class EpisodeImport:
 
     def _store_item(self, protocol: Protocol, item: Item, tally: Tally) -> None:
         new = store_item(self.study, protocol, item, Content.Origin.IMPORTED, PurePath(tally.file).name)
-        kind = next(kind for kind in protocol.kinds if type(item) is kind.item)
+        kind = kind_of(protocol, item)
         tally.count(f"{protocol.title} {kind.plural.lower()}", new=new)
         if new:
             self._library(protocol).add(item)

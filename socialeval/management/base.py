@@ -44,7 +44,7 @@ class SocialevalCommand(BaseCommand):
             prog=f"{prog_name} {subcommand}",
             description=self.help,
             parents=[_DjangoFlags().create_parser(prog_name, subcommand, add_help=False)],
-            called_from_command_line=self._called_from_command_line,
+            called_from_command_line=self._called_from_command_line,  # type: ignore[attr-defined]
             **settings,
         )
         self.add_arguments(parser)

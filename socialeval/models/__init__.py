@@ -1,7 +1,18 @@
 """Fields and constraints, a module per subject. Import a model from its module."""
 
-from importlib import import_module
-from pkgutil import iter_modules
-
-for _module in iter_modules(__path__):
-    import_module(f"{__name__}.{_module.name}")
+# Django knows only the models that are loaded here.
+from socialeval.models import (  # noqa: F401
+    accounts,
+    archives,
+    calls,
+    connections,
+    content,
+    crowd,
+    episodes,
+    ratings,
+    rounds,
+    runs,
+    snapshots,
+    splits,
+    studies,
+)

@@ -19,6 +19,7 @@ from socialeval.ratings.assignment import renew
 from socialeval.ratings.qualification import decide
 from socialeval.ratings.rounds import lock, settle
 from socialeval.ratings.sheets import finish_sheet
+from socialeval.storable import typed
 
 # A pause up to this long counts as reading. An open page reports twice as often while it is in use.
 READING_SECONDS = 60
@@ -182,7 +183,7 @@ def _attend(round: Round, sheet: Sheet, reported: float = 0) -> None:
 
 def _storable(text: str) -> str:
     # One character over the limit, so that the check still refuses it.
-    return text.replace("\x00", "")[: LONGEST_RATIONALE + 1]
+    return typed(text)[: LONGEST_RATIONALE + 1]
 
 
 @dataclass(frozen=True, slots=True)

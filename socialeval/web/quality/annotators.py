@@ -11,6 +11,7 @@ from socialeval.models.rounds import Exclusion
 from socialeval.models.studies import Study
 from socialeval.ratings.opinions import annotated_rubrics
 from socialeval.ratings.quality import quality, set_excluded
+from socialeval.storable import typed
 from socialeval.web.access import Request, researcher
 
 
@@ -38,7 +39,7 @@ def exclude(request: Request, study: Study, rater: int) -> HttpResponse:
     person = get_object_or_404(study.raters, id=rater, kind=Rater.Kind.HUMAN)
     excluded, reason = request.POST.get("action") == "exclude", request.POST.get("reason", "")
     try:
-        set_excluded(person, excluded, reason.replace("\x00", ""), study.participant(request.user))
+        set_excluded(person, excluded, typed(reason), study.participant(request.user))
         outcome = "is left out of every report" if excluded else "counts in the reports again"
         messages.success(request, f"{person.name} {outcome}.")
     except ValueError as error:

@@ -1,7 +1,7 @@
 from django.urls import path
 
 from socialeval.web.navigation import MenuItem
-from socialeval.web.reports import closer, freezing, views
+from socialeval.web.reports import closer, snapshots, splits, views
 
 MENU = (
     MenuItem("Results", 1, "Leaderboard", "leaderboard"),
@@ -17,8 +17,10 @@ urlpatterns = [
     path("s/<slug:study>/reports/episode/<int:episode>/", views.open_episode, name="report-episode"),
     path("s/<slug:study>/reports/episode/<int:episode>/charts/", views.episode_charts, name="episode-charts"),
     path("s/<slug:study>/reports/item/<int:episode>/", closer.item, name="report-item"),
-    path("s/<slug:study>/reports/split/", freezing.split, name="split"),
-    path("s/<slug:study>/snapshots/", freezing.snapshots, name="snapshots"),
-    path("s/<slug:study>/snapshots/<int:snapshot>/delete/", freezing.delete_snapshot, name="delete-snapshot"),
+    path("s/<slug:study>/reports/split/", splits.split, name="split"),
+    path("s/<slug:study>/snapshots/", snapshots.snapshots, name="snapshots"),
+    path(
+        "s/<slug:study>/snapshots/<int:snapshot>/delete/", snapshots.delete_snapshot, name="delete-snapshot"
+    ),
     path("s/<slug:study>/reports/<slug:name>/", views.report, name="report"),
 ]

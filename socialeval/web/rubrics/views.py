@@ -6,7 +6,6 @@ from django.db.models import Count, Q
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
-from django.utils.http import content_disposition_header
 from django.utils.text import slugify
 from django.views.decorators.http import require_POST
 
@@ -17,6 +16,7 @@ from socialeval.models.studies import Study
 from socialeval.protocols.rubrics import InvalidRubric, Rubric, parse_rubric
 from socialeval.ratings import rubrics as stored
 from socialeval.web.access import Request, researcher
+from socialeval.web.downloads import attachment
 from socialeval.web.rubrics.forms import Editor
 from socialeval.web.rubrics.preview import preview
 
@@ -109,8 +109,7 @@ def download(request: Request, study: Study) -> HttpResponse:
     wording = _asked_for(request, study)
     text = json.dumps(stored.rubric_body(wording), ensure_ascii=False, indent=2) + "\n"
     name = f"{slugify(wording.key) or 'rubric'}.json"
-    headers = {"Content-Disposition": content_disposition_header(True, name)}
-    return HttpResponse(text, content_type="application/json", headers=headers)
+    return HttpResponse(text, content_type="application/json", headers=attachment(name))
 
 
 @researcher

@@ -2,7 +2,6 @@ from socialeval.protocols.cocoeval.conversations import Conversation, Line
 from socialeval.protocols.cocoeval.cuts import CutOptions
 from socialeval.protocols.cocoeval.protocol import PROTOCOL
 from socialeval.protocols.content import Library
-from socialeval.reports import catalog
 
 SPEAKERS = ["Ann", "Bo", "Cy"]
 
@@ -14,7 +13,3 @@ def meeting(name="budget", turns=100, origin="people", **fields):
 
 def tasks_of(*meetings, **options):
     return list(PROTOCOL.tasks(Library(meetings), CutOptions(**options)))
-
-
-def report(study, key, **filters):
-    return catalog.build(catalog.get_report(key), study, filters).sections

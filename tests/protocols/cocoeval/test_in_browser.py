@@ -10,8 +10,8 @@ from pytest import approx
 
 from socialeval.models.connections import Connection
 from socialeval.models.ratings import Sheet
-from tests.protocols.cocoeval.meetings import report
 from tests.reference import reference
+from tests.reports.studies import sections
 from tests.web.playing import say, start
 
 # The writer's lines. One turn in five asks a question, and two in five say the same thing.
@@ -107,7 +107,7 @@ def test_three_meetings_from_import_to_the_dashboard(browse, command, endpoint, 
     judged = rates(
         json.loads(command("report", "behaviours", "--study", study.name, "--format", "json").stdout)
     )
-    annotated = rates(report(study, "behaviours", rater="humans")[0].rows)
+    annotated = rates(sections(study, "behaviours", rater="humans")[0].rows)
     human = 100 * questions / 90
     assert judged["off_topic_response"] == annotated["off_topic_response"] == approx([20, human, 20 - human])
     assert (judged["repetition"], annotated["repetition"]) == (approx([40, 0, 40]), [0, 0, 0])
@@ -120,7 +120,7 @@ def test_three_meetings_from_import_to_the_dashboard(browse, command, endpoint, 
     page.go_back()
     page.get_by_role("link", name="Judge against annotators").click()
     expect(page.get_by_role("heading", name="Yes/no labels")).to_be_visible()
-    [labels] = [section for section in report(study, "agreement") if section.key == "labels"]
+    [labels] = [section for section in sections(study, "agreement") if section.key == "labels"]
     labels = {row["scale"]: row for row in labels.rows}
     off_topic, repetition = labels["off_topic_response"], labels["repetition"]
     assert (off_topic["both"], off_topic["f1"], off_topic["judge_alpha"]) == (18 + questions, 1, 1)

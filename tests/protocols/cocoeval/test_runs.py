@@ -6,7 +6,7 @@ import pytest
 
 from socialeval.models.ratings import Rating, Sheet
 from tests.library.files import chat, import_files, jsonl
-from tests.protocols.cocoeval.meetings import report
+from tests.reports.studies import sections
 from tests.worker.draining import play
 
 SHORT = {"context_turns": 3, "turns": 4, "turns_per_call": 4, "cuts": 1}
@@ -17,7 +17,7 @@ def minutes(topic, turns=12):
 
 
 def opened(study, link):
-    return report(study, "behind", **dict(parse_qsl(urlsplit(link).query)))[0].rows
+    return sections(study, "behind", **dict(parse_qsl(urlsplit(link).query)))[0].rows
 
 
 def interruptions(request, turns):
@@ -53,7 +53,7 @@ def test_a_judge_that_skips_a_turn_fails_the_sheet_and_gives_no_rate(study, mode
     failed = Sheet.objects.filter(status="failed")
     assert ["turn_3" in sheet.error for sheet in failed] == [True, True]
     assert not Rating.objects.filter(scale="interruption").exists()
-    assert not report(study, "behaviours")[0].rows
+    assert not sections(study, "behaviours")[0].rows
 
 
 def test_each_model_is_paired_with_the_one_reference_and_its_cells_open_their_turns(study, models):
@@ -69,7 +69,7 @@ def test_each_model_is_paired_with_the_one_reference_and_its_cells_open_their_tu
     play(study, "cocoeval", "a", judges=["judge"], options=SHORT)
     play(study, "cocoeval", "b", judges=["judge"], limit=1, options={**SHORT, "mode": "guided"})
     assert study.episodes.filter(condition="real").count() == 2
-    rates, overall = report(study, "behaviours")
+    rates, overall = sections(study, "behaviours")
     rows = [row for row in rates.rows if row["scale"] == "interruption"]
     assert [(row["player"], row["n"], row["rate"], row["human_rate"]) for row in rows] == [
         ("a", 2, 25, 75),
@@ -86,7 +86,7 @@ def test_each_model_is_paired_with_the_one_reference_and_its_cells_open_their_tu
 def test_no_report_takes_the_samples_for_peoples(study, models):
     play(study, "cocoeval", "writer", judges=["judge"], limit=2, options=SHORT)
     assert not study.episodes.filter(seats__player="human").exists()
-    rows = report(study, "behaviours")[0].rows
+    rows = sections(study, "behaviours")[0].rows
     assert {(row["player"], row["human_rate"]) for row in rows} == {("writer", None), (None, None)}
     assert all(len(opened(study, row["rate_link"])) == round(row["rate"] * 8 / 100) for row in rows[::7])
 
@@ -97,6 +97,6 @@ def test_people_and_models_are_compared_on_sotopia_episodes(study, models, comma
     import_files(study, {"played.jsonl": jsonl(*episodes)})
     models.reply = lambda request: interruptions(request, [1, 2, 3])
     command("judge", "--study", study.name, "--judge", "judge", "--rubric", "behaviours")
-    [row] = [row for row in report(study, "behaviours-by-player")[0].rows if row["scale"] == "interruption"]
+    [row] = [row for row in sections(study, "behaviours-by-player")[0].rows if row["scale"] == "interruption"]
     assert (row["player"], row["rate"], row["human_rate"], row["difference"]) == ("gpt", 50, 100, -50)
     assert [len(opened(study, row[link])) for link in ("rate_link", "human_rate_link")] == [2, 4]

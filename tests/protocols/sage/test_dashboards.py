@@ -4,13 +4,9 @@ from socialeval.protocols.sage.protocol import PROTOCOL
 from socialeval.protocols.sage.rubrics import EMOTION, EMPATHY
 from socialeval.protocols.sage.strategies import LABELS
 from socialeval.ratings.rubrics import save_rubric
-from socialeval.reports import catalog
 from tests.library.files import import_files, jsonl
 from tests.protocols.sage.dialogues import CHITCHAT, TASKS, stored
-
-
-def sections(study, key, **filters):
-    return catalog.build(catalog.get_report(key), study, filters).sections
+from tests.reports.studies import sections
 
 
 def table(section, *keys):

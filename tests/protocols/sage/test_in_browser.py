@@ -4,14 +4,14 @@ from socialeval.models.connections import Connection
 from socialeval.protocols.sage.profiles import Profile
 from socialeval.protocols.sage.rubrics import EMOTION
 from socialeval.ratings.rounds import create_round
-from socialeval.reports import catalog
 from tests.browsers import PHONE
 from tests.protocols.sage.dialogues import LIBRARY, stored
+from tests.reports.studies import sections
 from tests.web.playing import say, start
 
 
 def finals(study, **filters):
-    rows = catalog.build(catalog.get_report("sage-leaderboard"), study, filters).sections[0].rows
+    rows = sections(study, "sage-leaderboard", **filters)[0].rows
     return [(row["player"], row["seeker"], row["final_emotion"]) for row in rows]
 
 

@@ -17,6 +17,7 @@ from socialeval.reports import catalog
 from tests.library.files import import_files, jsonl
 from tests.protocols.sage.dialogues import moves, replies, stored
 from tests.reference import reference
+from tests.reports.studies import sections
 
 STORY = {"id": "p1", "player": "Lin, 30, a cook.", "scene": "The stall has closed.", "task": "想要真诚地夸奖"}
 
@@ -34,8 +35,8 @@ def result(*changes, **replaced):
 
 
 def rows(study, key):
-    sections = catalog.build(catalog.get_report(key), study, {}).sections
-    return next((section for section in sections if section.key == key), sections[0]).rows
+    built = sections(study, key)
+    return next((section for section in built if section.key == key), built[0]).rows
 
 
 def test_a_result_file_brings_its_profiles_thoughts_and_models(study):
@@ -97,10 +98,10 @@ def test_the_released_results_give_the_published_row(study):
     import_files(study, files, player="gpt-4o")
     found = {row["scale"]: row["mean"] for row in rows(study, "leaderboard")}
     assert found == pytest.approx({"final_emotion": 31.75, "success": 0.07, "failure": 0.51})
-    overall, intentions = catalog.build(catalog.get_report("sage-leaderboard"), study, {}).sections
+    overall, intentions = sections(study, "sage-leaderboard")
     assert [(row["successes"], row["failures"]) for row in overall.rows] == [(7, 51)]
     assert sorted(row["n"] for row in intentions.rows) == [11, 11, 12, 12, 13, 13, 13, 15]
-    means, each = catalog.build(catalog.get_report("sage-trajectories"), study, {}).sections
+    means, each = sections(study, "sage-trajectories")
     assert means.rows[-1]["emotion"] == pytest.approx(31.75)
     assert len({point["line"] for point in each.chart["data"]["values"]}) == 100
 

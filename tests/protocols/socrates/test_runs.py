@@ -4,8 +4,8 @@ import json
 
 from socialeval.models.ratings import Rating, Sheet
 from socialeval.protocols.socrates.conditions import CONDITIONS
-from socialeval.reports import catalog
 from tests.protocols.socrates.talks import trace
+from tests.reports.studies import sections
 from tests.worker.draining import play
 
 ONE = {"scenarios": ["bakery-sale"], "conditions": ["general"], "max_turns": 4}
@@ -19,8 +19,8 @@ def talking(request):
 
 
 def leaderboard(study):
-    sections = catalog.build(catalog.get_report("leaderboard"), study, {}).sections
-    rows = [row for section in sections for row in section.rows if {"scale", "rater", "mean"} <= row.keys()]
+    built = sections(study, "leaderboard")
+    rows = [row for section in built for row in section.rows if {"scale", "rater", "mean"} <= row.keys()]
     return {(row["player"], row["scale"]): (row["mean"], row["n"]) for row in rows}
 
 
@@ -63,7 +63,7 @@ def test_a_failed_baseline_leaves_its_pair_missing_until_it_is_played_again(stud
     play(study, "socrates", "m", partners=["p"], judges=["j"], options=ONE)
     assert sorted(study.episodes.values_list("status", flat=True)) == ["ended", "failed"]
     assert leaderboard(study)["m", "consensus_gain"] == (None, 0)
-    pairs = catalog.build(catalog.get_report("mediators"), study, {}).sections[1]
+    pairs = sections(study, "mediators")[1]
     assert (pairs.rows[0]["pairs"], pairs.rows[0]["no_baseline"]) == (0, 1)
 
     models.reply = talking

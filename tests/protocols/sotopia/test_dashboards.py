@@ -11,6 +11,7 @@ from socialeval.protocols.sotopia.official import HARD_SEATS
 from socialeval.protocols.sotopia.protocol import PROTOCOL
 from socialeval.reports import catalog
 from tests.library.files import import_files, jsonl
+from tests.reports.studies import sections
 from tests.web.library.test_items import posted
 
 # Seat 1 is the hard one in these three, and seat 2 in "rooster". "stuffed-pike" is not hard.
@@ -36,13 +37,9 @@ def load(study, *episodes):
     import_files(study, {"episodes.jsonl": jsonl(*lines), "ratings.csv": "\n".join(ratings)})
 
 
-def report(study, key, **filters):
-    return catalog.build(catalog.get_report(key), study, filters).sections
-
-
 @pytest.mark.parametrize("key", ["sotopia-hard", "sotopia-hard-set"])
 def test_an_empty_study_is_told_what_to_do(study, key):
-    (section,) = report(study, key)
+    (section,) = sections(study, key)
     assert section.sentence and not section.rows
 
 
@@ -56,7 +53,7 @@ def test_the_hard_table_scores_the_hard_seat_by_who_played_whom(study, client_of
         *[(s, ("human", "m"), (goal, 0)) for s, goal in zip(HARD, (5, 6, 7), strict=True)],
         *[(s, ("human", "human"), (goal, 0)) for s, goal in zip(HARD, (9, 3, 6), strict=True)],
     )
-    table, differences = report(study, "sotopia-hard")
+    table, differences = sections(study, "sotopia-hard")
     assert [
         [row[key] for key in ("player", "partner", "seats", "n", "mean", "words")] for row in table.rows
     ] == [
@@ -66,7 +63,7 @@ def test_the_hard_table_scores_the_hard_seat_by_who_played_whom(study, client_of
     ]
     assert [row["difference"] for row in differences.rows] == [4, 4, 0]
     assert differences.rows[2]["verdict"] == "not distinguishable"
-    assert [report(study, "sotopia-hard", seats=s)[0].rows[0]["n"] for s in ("both", "all")] == [7, 8]
+    assert [sections(study, "sotopia-hard", seats=s)[0].rows[0]["n"] for s in ("both", "all")] == [7, 8]
     behind = client_of(researcher).get(reverse("reports", args=[study.slug]) + table.rows[0]["mean_link"])
     assert "4 items" in behind.text
 
@@ -74,7 +71,7 @@ def test_the_hard_table_scores_the_hard_seat_by_who_played_whom(study, client_of
 def test_the_papers_hard_set_is_never_pooled_with_the_bundled_one(study):
     official = next(key for key, seat in HARD_SEATS.items() if seat == "1")
     load(study, (HARD[0], ("m", "human"), (9, 0)), (official, ("m", "human"), (1, 0)))
-    papers, bundled = (report(study, "sotopia-hard", **own)[0] for own in ({}, {"set": "hard-unofficial"}))
+    papers, bundled = (sections(study, "sotopia-hard", **own)[0] for own in ({}, {"set": "hard-unofficial"}))
     assert [(table.rows[0]["n"], table.rows[0]["mean"]) for table in (papers, bundled)] == [(1, 1), (1, 9)]
     assert ["not the paper's" in table.sentence for table in (papers, bundled)] == [False, True]
 
@@ -84,12 +81,12 @@ def test_a_rehearsals_workers_are_never_called_people(study):
     load(study, *[(s, players, (goal, 0)) for goal, s in enumerate(HARD) for players in casts])
     study.simulated = True
     for key in catalog.all_reports():
-        for section in report(study, key):
+        for section in sections(study, key):
             cells = [cell for row in section.rows for name, cell in row.items() if "_link" not in name]
             chart = re.sub(r"'link': '[^']*'", "", str(section.chart))
             shown = [section.title, section.sentence, [c.title for c in section.columns], cells, chart]
             assert not re.search(r"\b(person|people|humans?)\b", str(shown).lower()), key
-    assert "m with a simulated worker" in report(study, "sotopia-hard")[0].sentence
+    assert "m with a simulated worker" in sections(study, "sotopia-hard")[0].sentence
 
 
 def test_difficulty_is_the_papers():
@@ -105,7 +102,7 @@ def test_a_computed_set_can_be_saved_and_run(study, client_of, researcher):
         *[(s, ("other", "m"), (9,)) for s in goals],
         *[(s, ("human", "m"), (0,)) for s in goals],
     )
-    (section,) = report(study, "sotopia-hard-set", target="m")
+    (section,) = sections(study, "sotopia-hard-set", target="m")
     assert [(row["scenario"], row["seat"], row["n"]) for row in section.rows] == [
         ("stuffed-pike", "1", 3),
         ("allotment", "1", 3),

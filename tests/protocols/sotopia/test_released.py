@@ -17,8 +17,8 @@ from socialeval.protocols.sotopia.protocol import PROTOCOL
 from socialeval.protocols.sotopia.rules import Move
 from socialeval.protocols.state import State
 from socialeval.protocols.views import Viewer, view
-from socialeval.reports import catalog
 from tests.reference import reference
+from tests.reports.studies import sections
 
 GENDERS = {"Man": "male", "Woman": "female", "Nonbinary": "nonbinary"}
 
@@ -117,7 +117,7 @@ def test_the_rated_episodes_get_their_briefings_and_the_published_score(study):
     paths = [reference(f"sotopia/{p}") for p in ("profiles", "rated/episodes.jsonl", "rated/ratings.csv")]
     import_sources(study, sources_at(paths))
     expected = json.loads(reference("sotopia/rated/expected.json").read_text())["human_rated_goal"]
-    rows = catalog.build(catalog.get_report("sotopia-hard"), study, {"seats": "both"}).sections[0].rows
+    rows = sections(study, "sotopia-hard", seats="both")[0].rows
     means = {row["player"]: row["mean"] for row in rows if row["player"] in expected}
     assert means == pytest.approx(expected, abs=1e-6)
     for state in load_states(study.episodes.all()).values():

@@ -1,0 +1,41 @@
+"""Setting scenarios aside for tuning judges."""
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+
+from socialeval.models.splits import Split
+from socialeval.models.studies import Study
+from socialeval.reports.splits import fix_split, scenarios_of
+from socialeval.web.access import Request, researcher
+
+
+class SplitForm(forms.Form):
+    percent = forms.IntegerField(
+        label="Percent of scenarios for tuning",
+        initial=30,
+        min_value=5,
+        max_value=95,
+        help_text="The rest, and every scenario added later, are held out.",
+    )
+
+
+@researcher
+def split(request: Request, study: Study) -> HttpResponse:
+    form = SplitForm(request.POST or None)
+    if form.is_valid():
+        try:
+            fix_split(study, form.cleaned_data["percent"])
+        except ValueError as error:
+            messages.error(request, str(error))
+        return redirect("split", study.slug)
+    fixed, scenarios = Split.objects.filter(study=study).first(), scenarios_of(study)
+    context = {
+        "form": form,
+        "split": fixed,
+        "scenarios": len(scenarios),
+        "held_out": len(set(scenarios) - set(fixed.tuning if fixed else ())),
+        "already_tuned": study.raters.exclude(instructions="").exists(),
+    }
+    return render(request, "reports/split.html", context)
