@@ -2,11 +2,12 @@
 
 import os
 import sys
-from importlib.metadata import version
 
 import django
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import execute_from_command_line, get_commands, load_command_class
+
+from socialeval import __version__
 
 
 def main() -> None:
@@ -20,7 +21,7 @@ def main() -> None:
     if sys.argv[1:] in ([], ["help"], ["--help"], ["-h"]):
         print(_overview())
     elif sys.argv[1:] == ["--version"]:
-        print(version("socialeval"))
+        print(__version__)
     else:
         execute_from_command_line(["socialeval", *sys.argv[1:]])
 

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 
 from django.db.models import Case, Count, Q, Value, When
 
+from socialeval import __version__
 from socialeval.crowd.summary import crowd_summary
 from socialeval.models.episodes import Episode, Seat
 from socialeval.models.ratings import Rater, Sheet
@@ -41,6 +42,7 @@ def current_methods(study: Study) -> list[Section]:
         return [Section("methods", "Summary", "There is nothing to describe until the study has episodes.")]
     paragraphs: list[Row] = [{"topic": part.title, "text": part.sentence} for part in parts]
     paragraphs.append({"topic": "Statistics", "text": _statistics(study)})
+    paragraphs.append({"topic": "Software", "text": f"The study was analysed with socialeval {__version__}."})
     sentence = "A draft for the paper's methods section. The tables below hold the detail."
     return [_section("methods", "Summary", sentence, paragraphs), *parts]
 
@@ -205,7 +207,7 @@ def _statistics(study: Study) -> str:
     text = (
         "Each rater's repeats were averaged first, then the annotators of each item. Intervals are 95% "
         f"cluster-bootstrap intervals from {DRAWS:,} seeded resamples of scenarios, with a t correction, on "
-        "Fisher's z for correlations. Figures were computed with socialeval."
+        "Fisher's z for correlations."
     )
     if (tuning := Source(study).tuning()) is not None:
         text += (
