@@ -34,7 +34,7 @@ def is_present(worker: Worker) -> bool:
 
 
 def is_gone(recruitment: Recruitment, worker: Worker) -> bool:
-    return seconds_since(recruitment, worker.participant.seen_at) > recruitment.grace_seconds
+    return bool(seconds_since(recruitment, worker.participant.seen_at) > recruitment.grace_seconds)
 
 
 def worker_group(worker_id: int) -> str:

@@ -1,6 +1,5 @@
 """The one path by which a move is stored: a person's or a model's, live or in a batch."""
 
-import random
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -11,6 +10,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from socialeval.episodes.broadcast import announce, episode_group, wake_runners
+from socialeval.episodes.pauses import thinking_seconds
 from socialeval.episodes.statements import advance
 from socialeval.episodes.states import event_rows, load_state
 from socialeval.models.episodes import Episode, Event, Seat
@@ -109,7 +109,6 @@ def progress_fields(table: Table) -> dict[str, Any]:
     if person:
         due_at = now + timedelta(seconds=episode.move_seconds) if episode.move_seconds else None
     else:
-        # People's reply times are skewed like this. A prompt or regular reply would give a model away.
-        due_at = now + timedelta(seconds=episode.blind_seconds * min(random.lognormvariate(0, 0.45), 2.5))
+        due_at = now + timedelta(seconds=thinking_seconds(episode))
     running = {"status": Episode.Status.RUNNING, "cued_seat": cue.seat}
     return {**fresh, **running, "awaits_person": person, "due_at": due_at}

@@ -1,5 +1,6 @@
 """Making the moves of an episode's models and stand-ins."""
 
+import asyncio
 from functools import partial
 from typing import Any
 
@@ -7,6 +8,7 @@ from django.db.models import QuerySet
 
 from socialeval.episodes.broadcast import announce, episode_group
 from socialeval.episodes.moves import Table, load_table, make_move
+from socialeval.episodes.pauses import typing_seconds
 from socialeval.models.episodes import STAND_IN, Episode, Seat
 from socialeval.models.runs import Run
 from socialeval.models.studies import Study
@@ -63,6 +65,8 @@ class PlayJob(Job[Episode]):
         player = STAND_IN if seat.kind == Seat.Kind.STAND_IN else seat.player
         reply = await ask_for_move(self, player, table.protocol, table.state, cue)
         move = make_move(table, reply, lease=self.bench.lease)
+        if self.row.blind_seconds:
+            await asyncio.sleep(typing_seconds(self.row, move.outcome.events))
         await self.write(move=move)
         return move.after
 

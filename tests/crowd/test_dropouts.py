@@ -1,7 +1,15 @@
+from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
+
+import pytest
+from django.db import connection, connections, transaction
+from django.utils import timezone
+
 from socialeval.crowd.flags import flags_by_worker
 from socialeval.crowd.pay import account_of
 from socialeval.crowd.sweep import sweep_crowds
 from socialeval.crowd.withdrawal import withdraw
+from socialeval.models.crowd import Recruitment
 from socialeval.models.episodes import Episode
 
 
@@ -106,3 +114,17 @@ def test_a_withdrawn_worker_still_gets_their_code(recruit, pair):
     assert first.recruitment.code_released in first.enter().page.text
     first.ids["SESSION_ID"] = "0" * 24
     assert first.recruitment.code_released not in first.enter().page.text
+
+
+@pytest.mark.skipif(connection.vendor == "sqlite", reason="SQLite has one writer, and no row locks")
+def test_the_sweep_never_waits_for_a_move_that_is_landing(transactional_db, recruit, pair, later):
+    both = pair(recruit())
+    Episode.objects.update(due_at=timezone.now() - timedelta(seconds=1))
+    Recruitment.objects.update(resumed_at=timezone.now() - timedelta(hours=1))
+    with ThreadPoolExecutor(1) as other, transaction.atomic():
+        Episode.objects.select_for_update().get()
+        other.submit(sweep_crowds).result(timeout=30)
+        other.submit(connections.close_all)
+    assert Episode.objects.get().status == "running"
+    later(0, both)
+    assert Episode.objects.get().ending == "dropout"

@@ -10,6 +10,8 @@ from socialeval.episodes.pauses import typing_seconds
 from socialeval.models.crowd import Match, Place
 from socialeval.models.episodes import Episode
 from socialeval.protocols.state import Event
+from socialeval.worker import playing
+from tests.worker.draining import drain
 
 
 def test_nobody_is_matched_with_someone_who_has_left(recruit, visitor, later):
@@ -91,6 +93,18 @@ def test_a_hidden_model_takes_longer_over_a_longer_message_but_never_runs_out_of
         return median(typing_seconds(episode, [thought, Event(text="x" * length)]) for _ in range(201))
 
     assert usual(0) == 0 < usual(10) < 4 < 10 < usual(80) < 20 < usual(4000) == 120
+
+
+def test_the_runner_holds_a_hidden_models_reply_while_it_is_typed(recruit, visitor, later, monkeypatch):
+    typed = []
+    monkeypatch.setattr(playing, "typing_seconds", lambda episode, events: typed.extend(events) or 0)
+    worker = visitor(recruit(people_percent=0, blind=True, model="stand-in")).wait()
+    later(121, [worker])
+    if worker.place.seat == "1":
+        worker.move()
+    later(61, [worker])
+    drain()
+    assert typed[-1].text == Episode.objects.get().events.last().text
 
 
 def test_a_hidden_partners_room_is_the_same_for_a_person_and_a_struggling_model(recruit, pair):

@@ -4,7 +4,7 @@ from playwright.sync_api import expect
 
 from socialeval.crowd import checks, path
 from socialeval.models.connections import Connection
-from socialeval.models.crowd import Worker
+from socialeval.models.crowd import Place, Worker
 from tests.browsers import PHONE, assert_sound
 from tests.web.playing import say
 
@@ -69,3 +69,17 @@ def test_from_set_up_to_the_code_on_a_desktop_and_a_phone(browse, study, researc
         assert_sound(page)
     desk.get_by_role("link", name="Pay").click()
     expect(desk.get_by_text("2 workers are owed the reward")).to_be_visible()
+
+
+def test_a_lost_role_is_replaced_only_on_a_click(browse, recruit):
+    page = browse(**PHONE)
+    page.goto(f"/enter/{recruit().token}/?PROLIFIC_PID={'a' * 24}&SESSION_ID={'b' * 24}")
+    page.get_by_role("button", name="I agree").click()
+    page.get_by_role("button", name="Show me my role").click()
+    expect(page.get_by_text("A quick check")).to_be_visible()
+    Place.objects.update(status="left")
+    expect(page.get_by_text("Things have moved on")).to_be_in_viewport()
+    page.wait_for_timeout(1000)
+    assert Place.objects.count() == 1
+    page.get_by_role("link", name="Continue").click()
+    expect(page.get_by_text("This may be a new role")).to_be_visible()

@@ -97,7 +97,7 @@ class RecruitmentForm(forms.ModelForm):  # type: ignore[type-arg]
             self.initial["consent"] = recruitment.consents.latest().text
         else:
             consent = setup.PLAY_CONSENT if recruitment.protocol else setup.ANNOTATION_CONSENT
-            self.initial |= {"consent": consent, "debrief": setup.DEBRIEF, "model": next(iter(names), "")}
+            self.initial.update(consent=consent, debrief=setup.DEBRIEF, model=next(iter(names), ""))
 
     def sections(self) -> Iterator[tuple[str, list[forms.BoundField]]]:
         for title, names in _SECTIONS.items():

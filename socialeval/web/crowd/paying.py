@@ -6,13 +6,13 @@ from statistics import median
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_POST
 
 from socialeval.crowd import pay
 from socialeval.formats.documents import Document
 from socialeval.models.studies import Study
 from socialeval.web.access import Request, researcher
+from socialeval.web.downloads import attachment
 
 
 @researcher
@@ -40,8 +40,7 @@ def ledger(request: Request, study: Study, recruitment: int) -> HttpResponse:
 
 def _file(study: Study, name: str, text: str) -> HttpResponse:
     name = f"simulated-{name}" if study.simulated else name
-    disposition = content_disposition_header(True, name) or ""
-    return HttpResponse(text, "text/plain; charset=utf-8", headers={"Content-Disposition": disposition})
+    return HttpResponse(text, "text/plain; charset=utf-8", headers=attachment(name))
 
 
 @researcher

@@ -17,6 +17,7 @@ from socialeval.crowd.presence import is_present, send_notice
 from socialeval.models.crowd import Match, Place, Recruitment, Worker
 from socialeval.models.studies import Study
 from socialeval.protocols.registry import playable_protocols
+from socialeval.storable import typed
 from socialeval.web.access import Request, researcher
 from socialeval.web.crowd.forms import RecruitmentForm
 
@@ -116,7 +117,7 @@ def worker(request: Request, study: Study, recruitment: int, worker: int) -> Htt
     person = get_object_or_404(found.workers, id=worker)
     episodes = study.episodes.filter(match__places__worker=person, match__places__played=True)
     if request.method == "POST":
-        text = request.POST.get("text", "").replace("\0", "").strip()[:1000]
+        text = typed(request.POST.get("text", "")).strip()[:1000]
         # Marked with their name, so that putting them back undoes no other exclusion.
         mark = f"{person.participant}: "
         match request.POST.get("do"):

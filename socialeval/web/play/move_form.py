@@ -8,6 +8,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from socialeval.protocols.moves import InvalidMove, Reply
+from socialeval.storable import typed
 
 LONGEST_TEXT = 2000
 # The reply's last text field is filled from the page's one message box, which outlives every cue.
@@ -89,5 +90,4 @@ def clean_text(posted: object) -> str:
     text = posted if isinstance(posted, str) else ""
     if len(text) > LONGEST_TEXT:
         raise InvalidMove(f"That is {len(text):,} characters. Please keep it to {LONGEST_TEXT:,}.")
-    # No database stores a NUL or half an emoji.
-    return text.replace("\0", "").encode(errors="replace").decode()
+    return typed(text)

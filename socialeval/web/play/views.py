@@ -12,6 +12,7 @@ from socialeval.models.episodes import Episode, Seat
 from socialeval.models.studies import Membership, Study
 from socialeval.protocols.registry import playable_protocols
 from socialeval.protocols.tasks import NoTasks
+from socialeval.storable import typed
 from socialeval.web.access import Request, public, researcher, signed_in, studies_of
 from socialeval.web.accounts.invitations import user_or_guest
 from socialeval.web.options import OptionsForm
@@ -131,7 +132,7 @@ def try_again(request: Request, episode: int) -> HttpResponse:
 def stop(request: Request, episode: int) -> HttpResponse:
     room = _room(request, episode)
     if "report" in request.POST:
-        words = request.POST["report"].replace("\0", "")[:LONGEST_TEXT]
+        words = typed(request.POST["report"])[:LONGEST_TEXT]
         people.report(episode, room.participant, words)
     elif not room.paid:
         people.abandon(episode, people.STOPPED, f"{room.participant} stopped it.")
