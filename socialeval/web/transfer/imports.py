@@ -27,8 +27,9 @@ class PlayerForm(forms.Form):
     )
 
 
-def _upload_page(request: Request, **context: Any) -> HttpResponse:
-    return render(request, "transfer/import.html", {"downloads": downloads().values(), **context})
+def _upload_page(request: Request, status: int = 200, **context: Any) -> HttpResponse:
+    context["downloads"] = downloads().values()
+    return render(request, "transfer/import.html", context, status=status)
 
 
 @researcher
@@ -44,10 +45,11 @@ def upload(request: Request, study: Study) -> HttpResponse:
 def review(request: Request, study: Study, token: str) -> HttpResponse:
     """The preview is the import itself, rolled back."""
     documents, action = uploads.staged(study, token), request.POST.get("action")
-    if not documents or action == "discard":
+    if not documents:
+        gone = "That upload has been imported, discarded or left for over a day."
+        return _upload_page(request, status=404, error=gone)
+    if action == "discard":
         uploads.discard(study, token)
-        if not documents:
-            messages.warning(request, "That upload has been imported, discarded or left for over a day.")
         return redirect("import", study.slug)
     previews = [preview(document, _chosen(request, number)) for number, document in enumerate(documents)]
     raters = {name: _is_judge(request, name, guess) for p in previews for name, guess in p.raters.items()}
