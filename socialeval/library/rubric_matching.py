@@ -16,7 +16,7 @@ from socialeval.models import ratings as stored
 from socialeval.models.studies import Study
 from socialeval.protocols.registry import all_protocols
 from socialeval.protocols.rubrics import MOST_POINTS, Axis, Rubric, Scale
-from socialeval.ratings.rubrics import built_in_rubrics, store_rubric, unused_versions
+from socialeval.ratings.rubrics import built_in_rubrics, rubric_body, store_rubric, unused_versions
 
 AXES: tuple[Axis, ...] = ("seat", "turn", "topic")
 MOST_ORDINAL_VALUES = 11
@@ -92,7 +92,7 @@ def match_scales(study: Study, uses: Mapping[Wanted, Use], tally: Tally) -> dict
 
 def wording_mark(rubric: Rubric) -> str:
     """Tells a rubric's wordings apart in any study, as version numbers do only within one."""
-    return digest(rubric.model_dump(mode="json", exclude_defaults=True))[:8]
+    return digest(rubric_body(rubric))[:8]
 
 
 def _keys(rubric: Rubric) -> set[str]:

@@ -10,7 +10,6 @@ from django.http import Http404, HttpResponse, StreamingHttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import redirect, render
 from django.utils import timezone
-from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_POST
 
 from socialeval.formats.limits import MEGABYTE
@@ -19,6 +18,7 @@ from socialeval.library.exports import Order, exports
 from socialeval.models.studies import Study
 from socialeval.reports.catalog import open_dataset
 from socialeval.web.access import Request, administrator, researcher
+from socialeval.web.downloads import attachment
 
 
 @researcher
@@ -60,7 +60,7 @@ def _attachment(path: Path, name: str, scratch: "TemporaryDirectory[str]") -> St
     headers = {
         "Content-Type": "application/octet-stream",
         "Content-Length": str(path.stat().st_size),
-        "Content-Disposition": content_disposition_header(True, name),
+        **attachment(name),
     }
     response = StreamingHttpResponse(_chunks(path, scratch), headers=headers)
     # It ends the page's busy state: see busy.js.
