@@ -70,7 +70,7 @@ def account_of(worker: Worker) -> Account:
 
 def _earned(worker: Worker) -> Decimal:
     if worker.outcome in Worker.PAID_IN_FULL:
-        return worker.reward
+        return Decimal(worker.reward)
     done = min(units_done(worker), worker.units) if worker.outcome and worker.briefed else 0
     return _rounded(worker.reward * done / worker.units)
 
