@@ -9,6 +9,7 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST
+from django.views.decorators.vary import vary_on_headers
 
 from socialeval.crowd import dropouts, path, setup, summary
 from socialeval.crowd.entry import entry_query
@@ -46,6 +47,7 @@ def edit(request: Request, study: Study, recruitment: int | None = None) -> Http
 
 
 @researcher
+@vary_on_headers("HX-Request")
 def launch(request: Request, study: Study, recruitment: int) -> HttpResponse:
     found = get_object_or_404(study.recruitments, id=recruitment)
     if request.htmx or request.method == "POST":
