@@ -6,8 +6,9 @@ BIN := .venv/bin
 run: .venv/.runs
 	$(BIN)/socialeval serve $(ARGS)
 
+# Many tests wait on servers and timers, so four at once pay off even on two cores.
 test: .venv/.tests
-	$(BIN)/pytest -n auto $(ARGS)
+	$(BIN)/pytest -n 4 --dist worksteal $(ARGS)
 
 check: .venv/.tests
 	$(BIN)/ruff check .

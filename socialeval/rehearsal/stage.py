@@ -5,6 +5,7 @@ from itertools import count
 from django.db import transaction
 
 from socialeval.crowd import setup
+from socialeval.models.content import Content
 from socialeval.models.crowd import Recruitment
 from socialeval.models.episodes import STAND_IN
 from socialeval.models.rounds import Round
@@ -36,10 +37,9 @@ def copy_study(original: Study | None) -> Study:
     copy.save()
     plans = list(original.recruitments.filter(round=None).order_by("id")) if original else []
     if original:
-        for row in [
-            *original.memberships.filter(role=Membership.Role.RESEARCHER),
-            *original.contents.order_by("id"),
-        ]:
+        researchers = original.memberships.filter(role=Membership.Role.RESEARCHER)
+        rows: list[Membership | Content] = [*researchers, *original.contents.order_by("id")]
+        for row in rows:
             row.pk, row.study = None, copy
             row.save()
         for wording in own_rubrics(original).values():
