@@ -2,6 +2,7 @@
 
 import logging
 import ssl
+import sys
 import threading
 import time
 from collections.abc import Iterator, Sequence
@@ -102,6 +103,7 @@ def work(queues: Sequence[str], capacity: int) -> None:
         without_heartbeat=True,
     )
     worker.start()
+    sys.exit(worker.exitcode)  # Celery only notes an error that it can't recover from.
 
 
 @contextmanager

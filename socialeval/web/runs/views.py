@@ -3,6 +3,7 @@ from django.core.paginator import Paginator
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
+from django.views.decorators.vary import vary_on_headers
 from django_htmx.http import HttpResponseClientRefresh
 
 from socialeval.models.connections import Connection
@@ -22,6 +23,7 @@ CALLS_A_PAGE = 40
 
 
 @researcher
+@vary_on_headers("HX-Request")
 def runs(request: Request, study: Study) -> HttpResponse:
     newest = study.runs.defer("skipped").order_by("-id")
     page = Paginator(newest, RUNS_A_PAGE).get_page(request.GET.get("page"))
@@ -54,6 +56,7 @@ def new(request: Request, study: Study, protocol: str) -> HttpResponse:
 
 
 @researcher
+@vary_on_headers("HX-Request")
 def run_page(request: Request, study: Study, run: int) -> HttpResponse:
     found = get_object_or_404(study.runs, id=run)
     context = {
