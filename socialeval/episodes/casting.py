@@ -11,9 +11,10 @@ from socialeval.episodes.broadcast import wake_runners
 from socialeval.episodes.moves import Table, progress_fields
 from socialeval.episodes.states import event_rows
 from socialeval.models.accounts import new_token
-from socialeval.models.episodes import HUMAN, STAND_IN, Episode, Event, Seat
+from socialeval.models.episodes import STAND_IN, Episode, Event, Seat
 from socialeval.models.studies import Participant, Study
 from socialeval.protocols.interface import PlayableProtocol
+from socialeval.protocols.results import HUMAN
 from socialeval.protocols.state import State
 from socialeval.protocols.tasks import Task
 

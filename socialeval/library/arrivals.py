@@ -10,10 +10,11 @@ from socialeval.formats.documents import Record
 from socialeval.formats.episodes import EpisodeRecord
 from socialeval.formats.errors import shown
 from socialeval.library.episode_file import DETAILS, Details, ExportedEpisode
-from socialeval.models.episodes import HUMAN, STAND_IN, Episode, Seat
+from socialeval.models.episodes import STAND_IN, Episode, Seat
 from socialeval.protocols.content import Library
 from socialeval.protocols.importing import ImportedEpisode, ImportedSheet
 from socialeval.protocols.interface import Protocol
+from socialeval.protocols.results import HUMAN
 from socialeval.protocols.state import Fact, State
 
 KINDS = {HUMAN: Seat.Kind.PERSON, STAND_IN: Seat.Kind.STAND_IN, "": Seat.Kind.NOBODY}

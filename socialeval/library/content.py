@@ -75,8 +75,3 @@ def unused_id(study: Study, protocol: Protocol, kind: Kind, wanted: str) -> str:
     if wanted not in taken:
         return wanted
     return next(key for number in count(2) if (key := f"{wanted[:190]}-{number}") not in taken)
-
-
-def lock_library(study: Study) -> None:
-    """Holds other edits back until the transaction ends, so that two can't take one id or version."""
-    Study.objects.select_for_update(no_key=True).get(id=study.id)

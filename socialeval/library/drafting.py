@@ -8,7 +8,7 @@ from django.utils import timezone
 from pydantic import BaseModel
 
 from socialeval.episodes.broadcast import wake_runners
-from socialeval.library.content import kind_of, lock_library, store_item, unused_id
+from socialeval.library.content import kind_of, store_item, unused_id
 from socialeval.models.content import Content, Draft, DraftedItem
 from socialeval.models.studies import Study
 from socialeval.protocols.content import Item
@@ -79,7 +79,7 @@ def item_of(drafted: DraftedItem) -> Item:
 def review(drafted: DraftedItem, accepted: Item | None, reviewer: str) -> None:
     """Accepts the item, as drafted or as edited, or discards it. Only the first verdict counts."""
     draft, protocol = drafted.draft, get_protocol(drafted.draft.protocol)
-    lock_library(draft.study)
+    draft.study.lock()
     drafted.refresh_from_db(fields=["verdict", "key"])
     if drafted.verdict != DraftedItem.Verdict.OPEN:
         return

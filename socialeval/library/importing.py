@@ -53,7 +53,7 @@ def import_sources(
     unmet_judges = set(judges or ())
     with trial() if dry_run else transaction.atomic():
         # Two imports into one study take turns, so that neither adds what the other is adding.
-        Study.objects.select_for_update(no_key=True).get(id=study.id)
+        study.lock()
         episodes = EpisodeImport(study, player)
         for file in found:
             document, tally = file.document, Tally(file.document.name, file.title)

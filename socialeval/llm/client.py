@@ -16,9 +16,10 @@ from pydantic import BaseModel
 from socialeval.llm.dialect import Dialect
 from socialeval.llm.errors import classify
 from socialeval.llm.records import OPENAI_URL, Answer, Attempt, Endpoint, Failure, Message, Remedy
-from socialeval.llm.replies import Completion, Usage, read_completion, storable
+from socialeval.llm.replies import Completion, Usage, read_completion
 from socialeval.llm.schema import reply_format
 from socialeval.llm.throttle import Throttle
+from socialeval.storable import storable
 
 R = TypeVar("R", bound=BaseModel)
 

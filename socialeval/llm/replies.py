@@ -7,13 +7,13 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, Field, ValidationError
 
 from socialeval.llm.schema import reply_format
+from socialeval.storable import storable
 
 R = TypeVar("R", bound=BaseModel)
 
 _DECODER = json.JSONDecoder(strict=False)  # Models put raw line breaks inside strings.
 _OBJECT_START = re.compile(r'\{\s*["}]')
 _THOUGHTS_END = re.compile(r"</think(?:ing)?>")
-_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
 
 class _Part(BaseModel):
@@ -62,11 +62,6 @@ class Completion(BaseModel):
         if choice.finish_reason == "length":
             raise ValueError("the reply was cut off at the length limit")
         return parse(self.text, reply)
-
-
-def storable(text: str) -> str:
-    """Text without what a database can't hold: NULs and halves of surrogate pairs."""
-    return _UNSTORABLE.sub("\N{REPLACEMENT CHARACTER}", text)
 
 
 def read_completion(body: bytes) -> Completion | None:

@@ -9,7 +9,6 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from django.core.management.base import CommandError
-from django.template.defaultfilters import pluralize
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
@@ -17,6 +16,7 @@ from socialeval.management.base import positive
 from socialeval.models.runs import DEFAULT_CONCURRENCY, Run
 from socialeval.runs.control import attend, pause
 from socialeval.runs.progress import Tally, causes_of, progress_of
+from socialeval.wording import counted
 
 AGAIN = "The same command goes on from here."
 # A log gets a line this often, where a terminal gets a bar.
@@ -68,7 +68,7 @@ def _conclude(run: Run, *, interrupted: bool) -> None:
     progress = progress_of(run)
     print(_summary(run))
     for cause in causes_of(run):
-        print(f"{cause.count} {cause.what}{pluralize(cause.count)} failed. {cause.reason}", file=sys.stderr)
+        print(f"{counted(cause.count, cause.what)} failed. {cause.reason}", file=sys.stderr)
     if run.paused_because:
         reason = run.paused_because.rstrip(".")
         raise CommandError(f"The run is paused. {reason}. {AGAIN}", returncode=130 if interrupted else 1)
@@ -77,15 +77,15 @@ def _conclude(run: Run, *, interrupted: bool) -> None:
 
 
 def _summary(run: Run) -> str:
-    def counted(tally: Tally, done: str) -> str:
+    def told(tally: Tally, done: str) -> str:
         return f"{tally.done:,} of {tally.total:,} {done}" + (
             f", {tally.failed:,} failed" if tally.failed else ""
         )
 
     progress = progress_of(run)
-    parts = [counted(progress.episodes, "episodes ended")] if run.protocol else []
+    parts = [told(progress.episodes, "episodes ended")] if run.protocol else []
     if run.judges:
-        parts.append(counted(progress.sheets, "sheets judged"))
+        parts.append(told(progress.sheets, "sheets judged"))
     return f"Run {run.id}: {'; '.join([*parts, progress.spending])}."
 
 

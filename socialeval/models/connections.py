@@ -3,7 +3,8 @@ from django.core.validators import MaxValueValidator, MinValueValidator, RegexVa
 from django.db import models
 from django.utils import timezone
 
-from socialeval.models.episodes import HUMAN, STAND_IN
+from socialeval.models.episodes import STAND_IN
+from socialeval.protocols.results import HUMAN
 
 _POSITIVE = [MinValueValidator(1), MaxValueValidator(10_000_000)]
 

@@ -6,8 +6,7 @@ from django.utils import timezone
 
 from socialeval.models.studies import Participant, Study
 
-# The player's name for any person, and for the rule-based partner.
-HUMAN = "human"
+# The player's name for the rule-based partner.
 STAND_IN = "stand-in"
 
 

@@ -46,6 +46,10 @@ class Study(models.Model):
     def __str__(self) -> str:
         return self.name
 
+    def lock(self) -> None:
+        """Holds back others who lock it until the transaction ends, so that two can't add the same thing."""
+        Study.objects.select_for_update(no_key=True).get(id=self.id)
+
     def participant(self, user: User) -> "Participant":
         return Participant.objects.get_or_create(study=self, user=user)[0]
 

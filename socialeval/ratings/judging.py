@@ -76,7 +76,7 @@ def judge_raters(
 ) -> list[Judge]:
     """The model as a judge of each of these rubrics that fits the protocol, or of its usual ones."""
     # Two runners that meet a new judge at once must arrive at one rater.
-    Study.objects.select_for_update(no_key=True).get(id=study.id)
+    study.lock()
     chosen = (
         [find_rubric(study, key) for key in rubric_keys] if rubric_keys else usual_rubrics(study, protocol)
     )

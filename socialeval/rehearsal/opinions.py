@@ -39,4 +39,4 @@ def entries(field: Field, episode: str, rater: str) -> list[tuple[str, str]]:
         return [(field.name, str(values[0])), (field.reason_name(), RATIONALE)]
     chosen = [position for position, value in enumerate(values) if value]
     reasons = [(field.reason_name(position), RATIONALE) for position in chosen]
-    return [(field.name, str(position)) for position in chosen or [NONE]] + reasons
+    return [(field.name, value) for value in [*map(str, chosen)] or [NONE]] + reasons

@@ -19,12 +19,21 @@ def default_url() -> str:
     return os.environ.get("OPENAI_BASE_URL") or (OPENAI_URL if os.environ.get(OPENAI_KEY) else "")
 
 
+def model_names() -> list[str]:
+    return list(Connection.objects.values_list("name", flat=True))
+
+
+def has_models() -> bool:
+    """Whether any model can be called, by a connection of its own or at the default endpoint."""
+    return bool(default_url()) or Connection.objects.exists()
+
+
 def find_connection(name: str) -> Connection:
     """The connection of this name. One that follows the environment is stored on first use."""
     if connection := Connection.objects.filter(name=name).first():
         return connection
     if not default_url():
-        known = ", ".join(Connection.objects.values_list("name", flat=True)) or "none yet"
+        known = ", ".join(model_names()) or "none yet"
         raise ValueError(
             f"There is no model named {name!r} (models: {known}). Add it on the Models page or with "
             f"`socialeval model add`, or set {OPENAI_KEY}."

@@ -20,6 +20,7 @@ from socialeval.runs.connections import find_connection
 from socialeval.runs.judges import rubrics_of
 from socialeval.runs.planning import Plan
 from socialeval.runs.progress import dollars
+from socialeval.wording import counted
 
 # Guesses at what a model writes: for a move, for the part of a move that others read, and for a verdict.
 MOVE_TOKENS = 150
@@ -62,7 +63,7 @@ class Estimate:
 
     @property
     def sentence(self) -> str:
-        episodes = f"{self.episodes:,} episode{'s' * (self.episodes != 1)}"
+        episodes = counted(self.episodes, "episode")
         companions = f" and {self.companions:,} to compare with" if self.companions else ""
         if unpriced := [share.name for share in self.shares if share.cost is None]:
             cost = f"The cost is unknown: there are no prices for {', '.join(unpriced)}."

@@ -34,6 +34,10 @@ def studies_of(user: User, *roles: Membership.Role) -> QuerySet[Study]:
     return Study.objects.filter(memberships__user=user, memberships__role__in=roles)
 
 
+def researches(user: User, study: Study) -> bool:
+    return studies_of(user, Membership.Role.RESEARCHER).filter(id=study.id).exists()
+
+
 def may_create_studies(user: User) -> bool:
     return user.is_superuser or user.memberships.filter(role=Membership.Role.RESEARCHER).exists()
 

@@ -4,9 +4,10 @@ from channels.auth import AuthMiddlewareStack
 from channels.routing import ProtocolTypeRouter, URLRouter
 from django.core.asgi import get_asgi_application
 
-from socialeval.web.navigation import areas
+from socialeval.web.play import urls as play
+from socialeval.web.work import urls as work
 
-sockets = [pattern for area in areas() for pattern in getattr(area, "socketpatterns", ())]
+sockets = [*play.socketpatterns, *work.socketpatterns]
 application = ProtocolTypeRouter(
     {"http": get_asgi_application(), "websocket": AuthMiddlewareStack(URLRouter(sockets))}
 )

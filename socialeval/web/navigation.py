@@ -1,32 +1,36 @@
-"""The site's areas, and the menu of a study that they add up to."""
+"""The menu of a study."""
 
-from dataclasses import dataclass
-from functools import cache
-from importlib import import_module
-from pathlib import Path
-from types import ModuleType
-from typing import Literal, get_args
-
-Group = Literal["", "Collect", "Rate", "Results", "Study"]
+from typing import NamedTuple
 
 
-@dataclass(frozen=True, slots=True)
-class MenuItem:
-    """An area lists these as `MENU` in its `urls.py`. The route takes the study's slug alone."""
-
-    group: Group
-    position: int
+class MenuItem(NamedTuple):
+    group: str
     label: str
+    # It takes the study's slug alone.
     route: str
 
 
-@cache
-def areas() -> list[ModuleType]:
-    folders = sorted(path.parent.name for path in Path(__file__).parent.glob("*/urls.py"))
-    return [import_module(f"socialeval.web.{folder}.urls") for folder in folders]
-
-
-@cache
 def menu() -> list[MenuItem]:
-    items: list[MenuItem] = [item for area in areas() for item in getattr(area, "MENU", ())]
-    return sorted(items, key=lambda item: (get_args(Group).index(item.group), item.position))
+    return [
+        MenuItem("", "Overview", "study"),
+        MenuItem("Collect", "Library", "library"),
+        MenuItem("Collect", "Play", "play"),
+        MenuItem("Collect", "Runs", "runs"),
+        MenuItem("Collect", "Crowd", "crowd"),
+        MenuItem("Collect", "Episodes", "episodes"),
+        MenuItem("Rate", "Judges", "judges"),
+        MenuItem("Rate", "Rounds", "rounds"),
+        MenuItem("Rate", "Annotate", "annotate"),
+        MenuItem("Rate", "Rubrics", "rubrics"),
+        MenuItem("Rate", "Quality", "quality"),
+        MenuItem("Rate", "Adjudication", "adjudication"),
+        MenuItem("Results", "Leaderboard", "leaderboard"),
+        MenuItem("Results", "Agreement", "agreement"),
+        MenuItem("Results", "All reports", "reports"),
+        MenuItem("Results", "Snapshots", "snapshots"),
+        MenuItem("Study", "Models", "connections"),
+        MenuItem("Study", "Import", "import"),
+        MenuItem("Study", "Export", "export"),
+        MenuItem("Study", "People", "people"),
+        MenuItem("Study", "Withdrawal", "withdrawal"),
+    ]

@@ -1,8 +1,9 @@
 """A protocol's options as a form."""
 
-from typing import Any
+from typing import Any, Self
 
 from django import forms
+from django.http import QueryDict
 
 from socialeval.protocols.interface import PlayableProtocol
 from socialeval.protocols.tasks import Options
@@ -19,6 +20,11 @@ class OptionsForm(forms.Form):
         self.protocol = protocol
         for option in option_fields(protocol):
             self.fields[option.key] = _field(option, (initial or {}).get(option.key, option.default))
+
+    @classmethod
+    def in_address(cls, protocol: PlayableProtocol, query: QueryDict) -> Self:
+        """Bound only if the address holds options. Every protocol has a seed."""
+        return cls(protocol, query if f"{cls.prefix}-seed" in query else None)
 
     def clean(self) -> None:
         try:

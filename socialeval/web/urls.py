@@ -1,3 +1,37 @@
-from socialeval.web.navigation import areas
+from socialeval.web.accounts import urls as accounts
+from socialeval.web.annotate import urls as annotate
+from socialeval.web.connections import urls as connections
+from socialeval.web.crowd import urls as crowd
+from socialeval.web.episodes import urls as episodes
+from socialeval.web.health import urls as health
+from socialeval.web.judges import urls as judges
+from socialeval.web.library import urls as library
+from socialeval.web.play import urls as play
+from socialeval.web.quality import urls as quality
+from socialeval.web.reports import urls as reports
+from socialeval.web.rounds import urls as rounds
+from socialeval.web.rubrics import urls as rubrics
+from socialeval.web.runs import urls as runs
+from socialeval.web.studies import urls as studies
+from socialeval.web.transfer import urls as transfer
+from socialeval.web.work import urls as work
 
-urlpatterns = [pattern for area in areas() for pattern in area.urlpatterns]
+urlpatterns = [
+    *accounts.urlpatterns,
+    *annotate.urlpatterns,
+    *connections.urlpatterns,
+    *crowd.urlpatterns,
+    *episodes.urlpatterns,
+    *health.urlpatterns,
+    *judges.urlpatterns,
+    *library.urlpatterns,
+    *play.urlpatterns,
+    *quality.urlpatterns,
+    *reports.urlpatterns,
+    *rounds.urlpatterns,
+    *rubrics.urlpatterns,
+    *runs.urlpatterns,
+    *studies.urlpatterns,
+    *transfer.urlpatterns,
+    *work.urlpatterns,
+]

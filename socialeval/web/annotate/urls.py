@@ -1,9 +1,6 @@
 from django.urls import path
 
 from socialeval.web.annotate import views
-from socialeval.web.navigation import MenuItem
-
-MENU = (MenuItem("Rate", 30, "Annotate", "annotate"),)
 
 urlpatterns = [
     path("s/<slug:study>/annotate/", views.home, name="annotate"),

@@ -7,11 +7,11 @@ from django.views.decorators.http import require_POST
 
 from socialeval.models.ratings import Sheet
 from socialeval.models.rounds import Round
-from socialeval.models.studies import Membership, Participant, Study
+from socialeval.models.studies import Participant, Study
 from socialeval.protocols.forms import Entries, InvalidEntry
 from socialeval.ratings import desk
 from socialeval.ratings.assignment import NoSheet, next_sheet, open_rounds
-from socialeval.web.access import Request, annotator, studies_of
+from socialeval.web.access import Request, annotator, researches
 from socialeval.web.annotate.pages import finished_page, form_page
 
 # Sent with `request`, `round`, `participant` and `outcome`: None before a sheet is handed out, and the
@@ -25,7 +25,7 @@ def home(request: Request, study: Study) -> HttpResponse:
     rounds = open_rounds(study, person).select_related("rubric")
     context = {
         "rounds": [(round, desk.work_done(person, round)) for round in rounds],
-        "researches": studies_of(request.user, Membership.Role.RESEARCHER).filter(id=study.id).exists(),
+        "researches": researches(request.user, study),
     }
     return render(request, "annotate/home.html", context)
 

@@ -1,9 +1,6 @@
 from django.urls import path
 
 from socialeval.web.connections import views
-from socialeval.web.navigation import MenuItem
-
-MENU = (MenuItem("Study", 10, "Models", "connections"),)
 
 urlpatterns = [
     path("s/<slug:study>/models/", views.connections, name="connections"),

@@ -5,9 +5,9 @@ from django import forms
 from django.db import transaction
 
 from socialeval.crowd import setup
-from socialeval.models.connections import Connection
 from socialeval.models.crowd import Recruitment
 from socialeval.protocols.registry import get_playable
+from socialeval.runs.connections import model_names
 from socialeval.web.options import OptionsForm
 
 # For each field: its label, and its help.
@@ -84,7 +84,7 @@ class RecruitmentForm(forms.ModelForm):  # type: ignore[type-arg]
         for name, field in self.fields.items():
             field.label, field.help_text = _WORDS[name]
             field.disabled = recruitment.status != Recruitment.Status.DRAFT and name in _FIXED_AT_LAUNCH
-        names = list(Connection.objects.values_list("name", flat=True))
+        names = model_names()
         self.fields["model"].choices = [*zip(names, names, strict=True), ("", "None")]  # type: ignore[attr-defined]
         self.fields["round"].queryset = recruitment.study.rounds.all()  # type: ignore[attr-defined]
         self.fields["round"].label_from_instance = lambda round: round.name  # type: ignore[attr-defined]

@@ -1,9 +1,6 @@
 from django.urls import path
 
 from socialeval.web.crowd import paying, rehearsing, views
-from socialeval.web.navigation import MenuItem
-
-MENU = (MenuItem("Collect", 40, "Crowd", "crowd"),)
 
 _ONE = "s/<slug:study>/crowd/<int:recruitment>/"
 

@@ -1,9 +1,6 @@
 from django.urls import path
 
 from socialeval.web.episodes import views
-from socialeval.web.navigation import MenuItem
-
-MENU = (MenuItem("Collect", 50, "Episodes", "episodes"),)
 
 urlpatterns = [
     path("s/<slug:study>/episodes/", views.episodes, name="episodes"),

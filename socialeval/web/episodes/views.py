@@ -11,6 +11,7 @@ from socialeval.models.studies import Study
 from socialeval.protocols.registry import get_protocol
 from socialeval.protocols.state import EVERYONE, RATERS
 from socialeval.protocols.views import RESEARCHER, Viewer, view
+from socialeval.storable import typed
 from socialeval.web.access import Request, researcher
 from socialeval.web.episodes.filters import EpisodeFilter
 from socialeval.web.episodes.rating_tables import rating_tables
@@ -57,7 +58,7 @@ def episode(request: Request, study: Study, episode: int) -> HttpResponse:
 @require_POST
 def change(request: Request, study: Study, episode: int) -> HttpResponse:
     found = get_object_or_404(study.episodes, id=episode)
-    reason = request.POST.get("reason", "").replace("\0", "").strip()[:500]
+    reason = typed(request.POST.get("reason", "")).strip()[:500]
     match request.POST.get("do"):
         case "stop":
             people.abandon(found.id, people.STOPPED, "A researcher stopped it.")

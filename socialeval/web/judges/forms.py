@@ -2,13 +2,13 @@ from typing import Any
 
 from django import forms
 
-from socialeval.models.connections import Connection
 from socialeval.models.episodes import Episode
 from socialeval.models.splits import Split
 from socialeval.models.studies import Study
 from socialeval.protocols.registry import get_protocol
 from socialeval.ratings.judging import Manner, methods_for
 from socialeval.ratings.rubrics import protocols_in, usable_rubrics
+from socialeval.runs.connections import model_names
 from socialeval.runs.stored_episodes import MOST_REPEATS, Judging
 from socialeval.web.runs.forms import BudgetForm
 
@@ -36,7 +36,7 @@ class JudgingForm(BudgetForm):
     )
 
     def __init__(self, data: Any, study: Study, episode: Episode | None) -> None:
-        self.models = list(Connection.objects.values_list("name", flat=True))
+        self.models = model_names()
         super().__init__(data, initial={"judge": self.models[0] if len(self.models) == 1 else ""})
         self.episode = episode
         protocols = [episode.protocol] if episode else protocols_in(study)

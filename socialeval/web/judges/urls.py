@@ -1,9 +1,6 @@
 from django.urls import path
 
 from socialeval.web.judges import views
-from socialeval.web.navigation import MenuItem
-
-MENU = (MenuItem("Rate", 10, "Judges", "judges"),)
 
 urlpatterns = [
     path("s/<slug:study>/judges/", views.judges, name="judges"),

@@ -7,7 +7,7 @@ from django.views.decorators.http import require_POST
 from socialeval.models.episodes import Episode
 from socialeval.models.ratings import Rater, Sheet
 from socialeval.models.studies import Study
-from socialeval.runs.connections import default_url
+from socialeval.runs.connections import has_models
 from socialeval.runs.stored_episodes import retry_judge, start_judging
 from socialeval.web.access import Request, researcher
 from socialeval.web.judges.forms import JudgingForm
@@ -43,7 +43,7 @@ def judges(request: Request, study: Study) -> HttpResponse:
     context = {
         "form": form,
         "episodes": episodes.count(),
-        "has_models": form.models or default_url(),
+        "has_models": has_models(),
         "rows": [(raters[tally["rater"]], rubrics[tally["rubric"]], tally) for tally in tallies],
         "waiting": any(tally["waits_in"] for tally in tallies),
     }

@@ -10,11 +10,10 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from socialeval.library import drafting
-from socialeval.models.connections import Connection
 from socialeval.models.content import Draft, DraftedItem
 from socialeval.models.studies import Study
 from socialeval.protocols.drafting import Drafted, Drafter
-from socialeval.runs.connections import default_url, find_connection
+from socialeval.runs.connections import default_url, find_connection, has_models, model_names
 from socialeval.web.access import Request, researcher
 from socialeval.web.library.item_form import ItemForm
 from socialeval.web.library.items import described
@@ -35,7 +34,7 @@ class DraftForm(forms.Form):
         )
         self.drafter = drafter
         self.fields["seed"].label = drafter.seed_label
-        names = list(Connection.objects.values_list("name", flat=True))
+        names = model_names()
         if default_url():
             self.fields["model"].initial = next(iter(names), "")
             self.fields["model"].help_text = "A name from the Models page, or an id at the default endpoint."
@@ -77,7 +76,7 @@ def drafts(request: Request, study: Study, protocol: str) -> HttpResponse:
         "shelf": shelf,
         "tab": "drafts",
         "asks": asks,
-        "has_models": bool(default_url()) or Connection.objects.exists(),
+        "has_models": has_models(),
         "page": Paginator(own, DRAFTS_A_PAGE).get_page(request.GET.get("page")),
         "working": own.filter(status=Draft.Status.WORKING).exists(),
     }

@@ -11,7 +11,7 @@ from django.http import Http404, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
-from socialeval.library.content import lock_library, store_item, unused_id, uses_bundled, versions_of
+from socialeval.library.content import store_item, unused_id, uses_bundled, versions_of
 from socialeval.models.content import Content
 from socialeval.models.studies import Study
 from socialeval.protocols.content import Item
@@ -139,7 +139,7 @@ def new(request: Request, study: Study, protocol: str, kind: str) -> HttpRespons
     form = ItemForm(shelf, body, request.POST)
     if form.wants_saving and (item := form.item()):
         with transaction.atomic():
-            lock_library(study)
+            study.lock()
             key = unused_id(study, shelf.protocol, shelf.kind, item.id)
             if key == item.id or not form.has_own_id:
                 return _save(request, shelf, item.model_copy(update={"id": key}))
@@ -157,7 +157,7 @@ def edit(request: Request, study: Study, protocol: str, kind: str) -> HttpRespon
     seen = request.POST.get("seen", str(history.latest))
     if form.wants_saving and (item := form.item()):
         with transaction.atomic():
-            lock_library(study)
+            study.lock()
             latest = str(versions_of(study, shelf.protocol, shelf.kind, item.id).count())
             if item == shelf.library.of(shelf.kind.item).get(item.id):
                 messages.info(request, "Nothing was changed.")
@@ -185,7 +185,7 @@ def put(request: Request, study: Study, protocol: str, kind: str) -> HttpRespons
     shelf = Shelf.at(study, protocol, kind)
     item, removed = History(request, shelf).item, "remove" in request.POST
     with transaction.atomic():
-        lock_library(study)
+        study.lock()
         store_item(
             study, shelf.protocol, item, Content.Origin.WRITTEN, request.user.username, removed=removed
         )

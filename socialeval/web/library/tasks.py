@@ -18,7 +18,7 @@ TASKS_A_PAGE = 25
 @researcher
 def tasks(request: Request, study: Study, protocol: str) -> HttpResponse:
     shelf = Shelf.at(study, protocol)
-    form = OptionsForm(shelf.protocol, request.GET if "option-seed" in request.GET else None)
+    form = OptionsForm.in_address(shelf.protocol, request.GET)
     context: dict[str, Any] = {"shelf": shelf, "tab": "tasks", "form": form}
     if form.is_valid() or not form.is_bound:
         found = sample(

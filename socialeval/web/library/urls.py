@@ -1,9 +1,6 @@
 from django.urls import path
 
 from socialeval.web.library import drafts, items, tasks
-from socialeval.web.navigation import MenuItem
-
-MENU = (MenuItem("Collect", 10, "Library", "library"),)
 
 LIBRARY = "s/<slug:study>/library"
 SHELF = f"{LIBRARY}/<slug:protocol>/<slug:kind>"

@@ -1,10 +1,7 @@
 from django.urls import path
 
-from socialeval.web.navigation import MenuItem
 from socialeval.web.play import views
 from socialeval.web.play.consumer import RoomConsumer
-
-MENU = (MenuItem("Collect", 20, "Play", "play"),)
 
 urlpatterns = [
     path("s/<slug:study>/play/", views.start, name="play"),

@@ -9,11 +9,11 @@ from socialeval.episodes import people
 from socialeval.episodes.casting import create_episode
 from socialeval.library.content import load_library
 from socialeval.models.episodes import Episode, Seat
-from socialeval.models.studies import Membership, Study
+from socialeval.models.studies import Study
 from socialeval.protocols.registry import playable_protocols
 from socialeval.protocols.tasks import NoTasks
 from socialeval.storable import typed
-from socialeval.web.access import Request, public, researcher, signed_in, studies_of
+from socialeval.web.access import Request, public, researcher, researches, signed_in
 from socialeval.web.accounts.invitations import user_or_guest
 from socialeval.web.options import OptionsForm
 from socialeval.web.play.forms import CastForm, choose_task, tasks_by_scenario
@@ -34,9 +34,7 @@ def start(request: Request, study: Study) -> HttpResponse:
         "protocol": protocol,
         "mine": mine.defer("setup")[:8],
     }
-    options = context["options"] = OptionsForm(
-        protocol, request.GET if "option-seed" in request.GET else None
-    )
+    options = context["options"] = OptionsForm.in_address(protocol, request.GET)
     chosen = options.chosen if options.is_valid() else protocol.options()
     try:
         tasks = tasks_by_scenario(protocol, load_library(study, protocol), chosen)
@@ -94,7 +92,7 @@ def _room(request: Request, episode: int) -> Room:
 def room(request: Request, episode: int) -> HttpResponse:
     room = _room(request, episode)
     study = room.episode.study
-    hosts = studies_of(request.user, Membership.Role.RESEARCHER).filter(id=study.id).exists()
+    hosts = researches(request.user, study)
     empty = [seat for seat in room.table.seats.values() if seat.token and not seat.participant_id]
     context = {
         "room": room,

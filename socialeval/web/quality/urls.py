@@ -1,9 +1,6 @@
 from django.urls import path
 
-from socialeval.web.navigation import MenuItem
 from socialeval.web.quality import adjudication, annotators
-
-MENU = (MenuItem("Rate", 50, "Quality", "quality"), MenuItem("Rate", 60, "Adjudication", "adjudication"))
 
 urlpatterns = [
     path("s/<slug:study>/quality/", annotators.table, name="quality"),

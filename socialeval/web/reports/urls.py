@@ -1,14 +1,6 @@
 from django.urls import path
 
-from socialeval.web.navigation import MenuItem
 from socialeval.web.reports import closer, snapshots, splits, views
-
-MENU = (
-    MenuItem("Results", 1, "Leaderboard", "leaderboard"),
-    MenuItem("Results", 2, "Agreement", "agreement"),
-    MenuItem("Results", 10, "All reports", "reports"),
-    MenuItem("Results", 20, "Snapshots", "snapshots"),
-)
 
 urlpatterns = [
     path("s/<slug:study>/reports/", views.index, name="reports"),

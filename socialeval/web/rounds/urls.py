@@ -1,9 +1,6 @@
 from django.urls import path
 
-from socialeval.web.navigation import MenuItem
 from socialeval.web.rounds import checks, views
-
-MENU = (MenuItem("Rate", 20, "Rounds", "rounds"),)
 
 _ROUND = "s/<slug:study>/rounds/<int:round>/"
 

@@ -1,9 +1,6 @@
 from django.urls import path
 
-from socialeval.web.navigation import MenuItem
 from socialeval.web.rubrics import views
-
-MENU = (MenuItem("Rate", 40, "Rubrics", "rubrics"),)
 
 # A key may be any text, so it travels in the query.
 urlpatterns = [

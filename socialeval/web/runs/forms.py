@@ -11,7 +11,7 @@ from socialeval.models.runs import DEFAULT_CONCURRENCY, MOST_CONCURRENCY, MOST_E
 from socialeval.models.studies import Study
 from socialeval.protocols.interface import PlayableProtocol
 from socialeval.ratings.rubrics import fits, study_rubrics, usual_rubrics
-from socialeval.runs.connections import default_url
+from socialeval.runs.connections import default_url, model_names
 from socialeval.runs.control import check_run
 from socialeval.web.options import OptionsForm
 
@@ -51,7 +51,7 @@ class RunForm(BudgetForm):
         """A link may bring the options that were sampled in the library, in its `query`."""
         super().__init__(data)
         self.study, self.protocol = study, protocol
-        models = [(name, name) for name in Connection.objects.values_list("name", flat=True)]
+        models = [(name, name) for name in model_names()]
         players = [*models, (STAND_IN, "The stand-in (not a model; for practice, and left out of results)")]
         rubrics = [(key, r.title) for key, r in study_rubrics(study).items() if fits(r, protocol.name)]
         self.fields["tested"] = _ticks("Models under test", choices=players)

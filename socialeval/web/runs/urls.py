@@ -1,9 +1,6 @@
 from django.urls import path
 
-from socialeval.web.navigation import MenuItem
 from socialeval.web.runs import views
-
-MENU = (MenuItem("Collect", 30, "Runs", "runs"),)
 
 urlpatterns = [
     path("s/<slug:study>/runs/", views.runs, name="runs"),

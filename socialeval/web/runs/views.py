@@ -6,12 +6,11 @@ from django.views.decorators.http import require_POST
 from django.views.decorators.vary import vary_on_headers
 from django_htmx.http import HttpResponseClientRefresh
 
-from socialeval.models.connections import Connection
 from socialeval.models.studies import Study
 from socialeval.protocols.registry import get_playable, playable_protocols
 from socialeval.runs import control
 from socialeval.runs.calls import requests_of
-from socialeval.runs.connections import default_url
+from socialeval.runs.connections import has_models
 from socialeval.runs.estimates import estimate
 from socialeval.runs.progress import causes_of, progress_of, progress_of_each, setback_of, usage_of
 from socialeval.web.access import Request, researcher
@@ -33,7 +32,7 @@ def runs(request: Request, study: Study) -> HttpResponse:
         "working": any(run.is_active for run in page),
         # A protocol without a library has no tasks to run.
         "protocols": [protocol for protocol in playable_protocols().values() if protocol.kinds],
-        "has_models": Connection.objects.exists() or default_url(),
+        "has_models": has_models(),
     }
     return render(request, "runs/table.html" if request.htmx else "runs/list.html", context)
 

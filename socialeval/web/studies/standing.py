@@ -4,11 +4,10 @@ from dataclasses import dataclass
 
 from django.db.models import Count, Q
 
-from socialeval.models.connections import Connection
 from socialeval.models.episodes import Episode
 from socialeval.models.ratings import Rater, Sheet
 from socialeval.models.studies import Study
-from socialeval.runs.connections import default_url
+from socialeval.runs.connections import has_models
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,7 +42,7 @@ def standing_of(study: Study) -> Standing:
     judged, annotated = rated_by(Rater.Kind.JUDGE), rated_by(Rater.Kind.HUMAN)
     statuses = dict(study.episodes.values_list("status").annotate(Count("id")))
     return Standing(
-        has_model=bool(default_url()) or Connection.objects.exists(),
+        has_model=has_models(),
         episodes=countable.count(),
         judged=countable.filter(judged).count(),
         annotated=countable.filter(annotated).count(),

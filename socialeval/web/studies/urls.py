@@ -1,9 +1,6 @@
 from django.urls import path
 
-from socialeval.web.navigation import MenuItem
 from socialeval.web.studies import views
-
-MENU = (MenuItem("", 0, "Overview", "study"), MenuItem("Study", 90, "People", "people"))
 
 urlpatterns = [
     path("", views.home, name="home"),

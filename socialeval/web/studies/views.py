@@ -7,7 +7,15 @@ from django.views.decorators.http import require_POST
 
 from socialeval.models.accounts import Invitation
 from socialeval.models.studies import NAME_LENGTH, Membership, Study
-from socialeval.web.access import Request, annotator, may_create_studies, researcher, signed_in, studies_of
+from socialeval.web.access import (
+    Request,
+    annotator,
+    may_create_studies,
+    researcher,
+    researches,
+    signed_in,
+    studies_of,
+)
 from socialeval.web.accounts.invitations import invite, open_invitations
 from socialeval.web.studies.standing import standing_of
 
@@ -43,8 +51,7 @@ def home(request: Request) -> HttpResponse:
 
 @annotator
 def open_study(request: Request, study: Study) -> HttpResponse:
-    researches = studies_of(request.user, Role.RESEARCHER).filter(id=study.id).exists()
-    return redirect("study" if researches else "annotate", study.slug)
+    return redirect("study" if researches(request.user, study) else "annotate", study.slug)
 
 
 @researcher

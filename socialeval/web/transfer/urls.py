@@ -1,13 +1,6 @@
 from django.urls import path
 
-from socialeval.web.navigation import MenuItem
 from socialeval.web.transfer import exports, imports, participants
-
-MENU = (
-    MenuItem("Study", 20, "Import", "import"),
-    MenuItem("Study", 30, "Export", "export"),
-    MenuItem("Study", 95, "Withdrawal", "withdrawal"),
-)
 
 urlpatterns = [
     path("s/<slug:study>/import/", imports.upload, name="import"),
