@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from socialeval.episodes.broadcast import announce, episode_group, wake_runners
 from socialeval.episodes.pauses import thinking_seconds
-from socialeval.episodes.statements import advance
+from socialeval.episodes.statements import advance, insert
 from socialeval.episodes.states import event_rows, load_state
 from socialeval.models.episodes import Episode, Event, Seat
 from socialeval.protocols.interface import PlayableProtocol
@@ -93,7 +93,7 @@ def commit_moves(moves: Sequence[Move], *, lease_until: datetime | None = None) 
             announce(episode_group(episode.id))
         if machine_is_next and not episode.lease:
             wake_runners(live=live)
-    Event.objects.bulk_create(events)
+    insert(events)
     return counted
 
 

@@ -1,17 +1,24 @@
 """The statements that run for every move or pulse. Building them with the ORM costs ten times as
 much as running them, so they are written out."""
 
-from collections.abc import Mapping
+import json
+from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC
+from functools import cache
 from typing import Any
 
 from django.db import connection
+from django.db.models import Model
 from django.utils import timezone
+from pydantic_core import from_json
 
 from socialeval.models.episodes import Episode, Event
 from socialeval.models.studies import Participant
 
 _EPISODES, _EVENTS = Episode._meta.db_table, Event._meta.db_table
+_PARTICIPANTS = Participant._meta.db_table
+_JSON = {field.name for field in Event._meta.concrete_fields if field.get_internal_type() == "JSONField"}
+_ROWS_AT_ONCE = 200
 _PROGRESS = ("status", "ending", "sequence", "attempts", "due_at", "awaits_person")
 
 
@@ -47,10 +54,52 @@ def note_presence(participant: Participant) -> str:
     """Gives the researcher's notice to them."""
     with connection.cursor() as cursor:
         now = connection.ops.adapt_datetimefield_value(timezone.now())
-        sql = f"UPDATE {Participant._meta.db_table} SET seen_at = %s WHERE id = %s RETURNING notice"
-        return "".join(notice for (notice,) in cursor.execute(sql, [now, participant.id]).fetchall())
+        cursor.execute(f"UPDATE {_PARTICIPANTS} SET seen_at = %s WHERE id = %s", [now, participant.id])
+        cursor.execute(f"SELECT notice FROM {_PARTICIPANTS} WHERE id = %s", [participant.id])
+        return "".join(notice for (notice,) in cursor.fetchall())
 
 
-def events_after(episode: Episode, sequence: int) -> list[Event]:
-    sql = f"SELECT * FROM {_EVENTS} WHERE episode_id = %s AND sequence BETWEEN %s AND %s ORDER BY sequence"
-    return list(Event.objects.raw(sql, [episode.id, sequence + 1, episode.sequence]))
+def events_after(episode: Episode, sequence: int, columns: Sequence[str]) -> list[dict[str, Any]]:
+    with connection.cursor() as cursor:
+        cursor.execute(
+            f"SELECT {', '.join(columns)} FROM {_EVENTS} "
+            "WHERE episode_id = %s AND sequence BETWEEN %s AND %s ORDER BY sequence",
+            [episode.id, sequence + 1, episode.sequence],
+        )
+        return [
+            {
+                name: from_json(value) if name in _JSON else value
+                for name, value in zip(columns, row, strict=True)
+            }
+            for row in cursor.fetchall()
+        ]
+
+
+def insert(rows: Sequence[Model]) -> None:
+    """`bulk_create` for rows of one model, which get their ids."""
+    if not connection.features.can_return_rows_from_bulk_insert:  # SQLite before 3.35.
+        for row in rows:
+            row.save(force_insert=True)
+        return
+    for start in range(0, len(rows), _ROWS_AT_ONCE):
+        some = rows[start : start + _ROWS_AT_ONCE]
+        head, marks, columns = _insertion(type(some[0]))
+        values = [prepare(vars(row)[name]) for row in some for name, prepare in columns]
+        with connection.cursor() as cursor:
+            cursor.execute(f"{head} VALUES {', '.join([marks] * len(some))} RETURNING id", values)
+            for row, (key,) in zip(some, sorted(cursor.fetchall()), strict=True):
+                row.pk = key
+
+
+@cache
+def _insertion(model: type[Model]) -> tuple[str, str, list[tuple[str, Callable[[Any], Any]]]]:
+    by_type: dict[str, Callable[[Any], Any]] = {
+        "JSONField": json.dumps,
+        "DateTimeField": connection.ops.adapt_datetimefield_value,
+    }
+    fields = [field for field in model._meta.concrete_fields if not field.primary_key]
+    names = ", ".join(f'"{field.column}"' for field in fields)
+    columns = [
+        (field.attname, by_type.get(field.get_internal_type(), lambda value: value)) for field in fields
+    ]
+    return f'INSERT INTO "{model._meta.db_table}" ({names})', f"({', '.join(['%s'] * len(fields))})", columns

@@ -11,7 +11,7 @@ _FIELDS = ("turn", "speaker", "kind", "text", "caption", "style", "audience", "d
 
 
 def load_state(episode: Episode) -> pure.State:
-    return load_states([episode])[episode.id]
+    return pure.State(pure.Setup.model_validate(episode.setup), load_events(episode, 0))
 
 
 def load_states(episodes: Iterable[Episode]) -> dict[int, pure.State]:
@@ -30,7 +30,7 @@ def load_states(episodes: Iterable[Episode]) -> dict[int, pure.State]:
 
 def load_events(episode: Episode, after: int) -> tuple[pure.Event, ...]:
     """The events that a state with `after` events lacks."""
-    return tuple(_event(vars(row)) for row in events_after(episode, after))
+    return tuple(map(_event, events_after(episode, after, _FIELDS))) if episode.sequence > after else ()
 
 
 def _event(row: Any) -> pure.Event:

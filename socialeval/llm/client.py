@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 import aiohttp
 import openai
 from pydantic import BaseModel
+from pydantic_core import to_json
 
 from socialeval.llm.dialect import Dialect
 from socialeval.llm.errors import classify
@@ -142,7 +143,7 @@ class Client:
             return _Refusal(Failure(Remedy.PAUSE, "the key holds a character that no key has"))
         try:
             async with asyncio.timeout(self.endpoint.timeout):
-                body = await self._sdk.post(self._url, body=request, cast_to=bytes)
+                body = await self._sdk.post(self._url, content=to_json(request), cast_to=bytes)
         except TimeoutError:
             return _Refusal(Failure(Remedy.RETRY, f"no reply within {self.endpoint.timeout:g} s"))
         except openai.APIStatusError as error:

@@ -1,8 +1,8 @@
 """Prompt files, and the one way in which a view is written into a prompt."""
 
 import json
+import re
 from collections.abc import Iterable
-from functools import cache
 from pathlib import Path
 from string import Template
 
@@ -12,6 +12,9 @@ from socialeval.protocols.views import View
 
 # {"role": ..., "content": ...}
 Message = dict[str, str]
+
+_ENCODER = json.JSONEncoder(ensure_ascii=False)
+_UNSAFE = re.compile("[<\u0085\u2028\u2029]")
 
 
 class Prompts:
@@ -50,12 +53,7 @@ def alternating(messages: Iterable[Message]) -> list[Message]:
 
 def quoted(value: object) -> str:
     """One line of JSON. Whatever text it holds can't pass for a new turn or close a fence."""
-    return json.dumps(value, ensure_ascii=False).translate(_escapes())
-
-
-@cache
-def _escapes() -> dict[int, str]:
-    return {ord(character): f"\\u{ord(character):04x}" for character in "<\u0085\u2028\u2029"}
+    return _UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", _ENCODER.encode(value))
 
 
 def event_line(view: View, event: Event) -> str:

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from pydantic_core import to_json
+
 from socialeval.llm import Attempt
 from socialeval.models.calls import ModelCall
 from socialeval.models.connections import Connection
@@ -83,7 +85,7 @@ class CallLog:
     def request(self, call: Call, unused_because: str = "") -> Request:
         """With an unsaved row. Remember it once it is committed."""
         attempt = call.attempt
-        text = json.dumps(attempt.messages, ensure_ascii=False, separators=(",", ":"))
+        text = to_json(attempt.messages).decode()
         base = self._latest.get((call.seat, call.purpose)) or self._latest.get((call.seat, None))
         shared = shared_length(base.text, text) if base else 0
         row = ModelCall(

@@ -13,6 +13,7 @@ from django.db.models import Count, F, OuterRef, QuerySet, Subquery, Sum
 from django.utils import timezone
 
 from socialeval.episodes.moves import Move, commit_moves
+from socialeval.episodes.statements import insert
 from socialeval.models.calls import ModelCall
 from socialeval.models.episodes import Episode, Seat
 from socialeval.models.runs import Run
@@ -68,7 +69,7 @@ class Ledger:
                 counted = iter(commit_moves(moves, lease_until=lease_end()) if moves else ())
                 kept = {entry: next(counted) if entry.move else _change(entry) for entry in entries}
                 requests = {entry: _requests(entry, kept=kept[entry]) for entry in entries}
-                ModelCall.objects.bulk_create(request.call for own in requests.values() for request in own)
+                insert([request.call for own in requests.values() for request in own])
                 self._wrap_up([e.move.after.episode for e in entries if e.move and kept[e]], runs)
         except Exception:
             self._judges.clear()  # Their rows may have been rolled back.

@@ -57,7 +57,8 @@ class PlayJob(Job[Episode]):
 
     def _load(self) -> Table:
         self.log = CallLog(study_id=self.row.study_id, episode_id=self.row.id)
-        self.log.remember(requests_of(self.row.calls.filter(sheet=None).order_by("id")))
+        if self.row.sequence:
+            self.log.remember(requests_of(self.row.calls.filter(sheet=None).order_by("id")))
         return load_table(self.row)
 
     async def _move(self, table: Table, cue: Cue) -> Table:
