@@ -1,6 +1,7 @@
 """The runners as threads of the server, for an installation without Celery."""
 
 import logging
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -21,6 +22,8 @@ def running(rehearsal: Study | None = None) -> Iterator[None]:
 
     A rehearsal's server plays the live episodes of that study, and does nothing else.
     """
+    # A live move takes the interpreter's lock dozens of times, and by default may wait 5 ms for each.
+    sys.setswitchinterval(0.0005)
     stopping = threading.Event()
     runners: dict[bool, Runner] = {}
 

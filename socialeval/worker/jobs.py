@@ -25,6 +25,7 @@ from socialeval.runs.calls import Call, CallLog
 from socialeval.runs.control import pause
 from socialeval.worker.clients import Lines
 from socialeval.worker.ledger import Entry
+from socialeval.worker.recent import Recent
 from socialeval.worker.store import Store
 
 logger = logging.getLogger(__name__)
@@ -43,6 +44,7 @@ class Bench:
 
     store: Store
     lines: Lines
+    recent: Recent
     lease: str
     live: bool
     # The simulated study whose live episodes alone are played.

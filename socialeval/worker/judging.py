@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 from socialeval.digests import digest
 from socialeval.episodes.states import load_state
 from socialeval.llm.replies import parse
-from socialeval.models.ratings import Sheet
+from socialeval.models.ratings import Rater, Rubric, Sheet
 from socialeval.models.runs import Run
 from socialeval.protocols.rubrics import Answer
 from socialeval.protocols.state import State
@@ -52,8 +52,12 @@ class JudgeJob(Job[Sheet]):
         return answers
 
     def _load(self) -> tuple[State, dict[str, str]]:
-        related = Sheet.objects.select_related("episode", "rubric", "rater__connection")
-        sheet = self.row = related.get(id=self.row.id)
+        sheet = self.row
+
+        def read_judge() -> tuple[Rater, Rubric]:
+            return Rater.objects.select_related("connection").get(id=sheet.rater_id), sheet.rubric
+
+        sheet.rater, sheet.rubric = self.bench.recent.get((sheet.rater_id, sheet.rubric_id), read_judge)
         self.log = CallLog(study_id=sheet.episode.study_id, episode_id=sheet.episode_id, sheet_id=sheet.id)
         earlier = list(sheet.calls.order_by("id"))
         self.log.remember(requests_of(earlier))

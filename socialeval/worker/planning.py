@@ -11,7 +11,7 @@ from socialeval.runs.planning import Plan
 from socialeval.worker.jobs import RELEASED, Bench, Blocked, Job
 
 # Moves wait for their commit while a chunk is made.
-CHUNK = 10
+CHUNK = 5
 
 
 class PlanJob(Job[Run]):

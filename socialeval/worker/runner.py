@@ -17,6 +17,7 @@ from socialeval.worker import claims
 from socialeval.worker.clients import Lines
 from socialeval.worker.jobs import Bench, Job
 from socialeval.worker.ledger import LEASE
+from socialeval.worker.recent import Recent
 from socialeval.worker.store import OUTAGES, Store
 
 logger = logging.getLogger(__name__)
@@ -45,7 +46,9 @@ class Runner:
         self._store = Store()
         self._only, self._capacity = only, capacity
         lines = Lines(self._store, live=live)
-        self._bench = Bench(self._store, lines, secrets.token_hex(8), live, rehearsal, backoff, self.wake)
+        self._bench = Bench(
+            self._store, lines, Recent(), secrets.token_hex(8), live, rehearsal, backoff, self.wake
+        )
         self._jobs: dict[asyncio.Task[None], Job[Any]] = {}
         self._woken = asyncio.Event()
         self._loop: asyncio.AbstractEventLoop | None = None

@@ -19,6 +19,8 @@ T = TypeVar("T")
 
 # The database is away, locked or full, or has ended a stalled transaction.
 OUTAGES = (OperationalError, InterfaceError, InternalError)
+# On SQLite a person's move waits for the transaction in hand, so none may be long.
+MOST_AT_ONCE = 10
 
 
 @dataclass(frozen=True, slots=True)
@@ -92,7 +94,7 @@ class Store:
     def _take(self) -> list[_Errand | None]:
         errands = [self._errands.get()]
         with suppress(Empty):
-            while True:
+            while len(errands) < MOST_AT_ONCE:
                 errands.append(self._errands.get_nowait())
         return errands
 
