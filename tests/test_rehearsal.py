@@ -1,4 +1,5 @@
 from socialeval.crowd.entry import Ids, enter
+from socialeval.models.accounts import User
 from socialeval.models.studies import Study
 from socialeval.rehearsal import audit
 from socialeval.rehearsal.stage import copy_study
@@ -21,6 +22,11 @@ def test_a_rehearsal_fills_a_marked_copy_and_leaves_the_study_alone(command, stu
     assert any(row["pearson"] and row["pearson"] > 0.3 for row in rows)
     rows = client.get(f"/s/{copy.slug}/reports/leaderboard/?format=json").json()
     assert not {"human", "humans"} & {value for row in rows for value in row.values()}
+
+    assert client.post("/s/pilot/discard/").status_code == 404
+    client.post(f"/s/{copy.slug}/discard/")
+    assert list(Study.objects.all()) == [study]
+    assert list(User.objects.all()) == [researcher]
 
 
 def test_the_audit_notices_the_stuck_and_the_missing(study):

@@ -127,6 +127,9 @@ def import_statuses(recruitment: Recruitment, document: Document) -> tuple[int, 
         if status not in STATUSES:
             raise record.error("status", f"{status!r} is not one of {', '.join(STATUSES)}")
         rows = submissions_of(recruitment).filter(platform_id=str(record.data.get("participant_id")).strip())
+        # The same person's row in another study's export has another submission id.
+        if submission_id := str(record.data.get("submission_id") or "").strip():
+            rows = rows.filter(submission_id__in=["", submission_id])
         found = rows.update(status=status)
         ours, strangers = ours + found, strangers + (not found)
     return ours, strangers

@@ -37,3 +37,8 @@ htmx.onLoad(() => {
     if (table.scrollWidth > table.clientWidth) table.tabIndex = 0;
   }
 });
+
+// htmx leaves the page as it was when a request fails, which would look as if nothing had been asked.
+for (const name of ["htmx:responseError", "htmx:sendError", "htmx:afterSwap"]) {
+  document.addEventListener(name, () => { document.getElementById("unanswered").hidden = name === "htmx:afterSwap"; });
+}

@@ -66,8 +66,9 @@ def test_the_platforms_export_marks_returns(finished, pay):
     def upload(second_status):
         rows = [
             "Submission id,Participant id,Status",
-            f"a,{pid(first)},RETURNED",
-            f"b,{pid(second)},{second_status}",
+            f"{first.ids['SESSION_ID']},{pid(first)},RETURNED",
+            f"{second.ids['SESSION_ID']},{pid(second)},{second_status}",
+            f"{'f' * 24},{pid(second)},RETURNED",
         ]
         return pay(
             "post",

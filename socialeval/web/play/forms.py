@@ -7,12 +7,12 @@ from typing import Any
 from django import forms
 
 from socialeval.episodes.casting import Player
-from socialeval.models.connections import Connection
 from socialeval.models.episodes import STAND_IN
 from socialeval.models.studies import Participant
 from socialeval.protocols.content import Library
 from socialeval.protocols.interface import PlayableProtocol
 from socialeval.protocols.tasks import Task
+from socialeval.runs.connections import model_names
 
 ME, GUEST = "person:me", "person:guest"
 # Enough to choose from, and few enough to list at once.
@@ -39,7 +39,7 @@ class CastForm(forms.Form):
     def __init__(self, task: Task, data: Any = None) -> None:
         super().__init__(data)
         self.seats = {f"seat-{n}": seat for n, seat in enumerate(task.setup.seats)}
-        machines = [(name, name) for name in Connection.objects.values_list("name", flat=True)]
+        machines = [(name, name) for name in model_names()]
         machines.append((STAND_IN, "Stand-in (fixed rules, not a model)"))
         people = [(ME, "Me"), (GUEST, "A person I invite")]
         on_stage = [seat.key for seat in task.setup.seats if not seat.backstage]
