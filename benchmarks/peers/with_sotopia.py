@@ -1,6 +1,7 @@
 """Episodes in the sotopia package, each saved to its local store when it ends."""
 
 import asyncio
+import logging
 import os
 import sys
 import time
@@ -38,7 +39,9 @@ async def main():
     await asyncio.gather(*(keep_playing() for _ in range(IN_FLIGHT)))
     seconds = time.monotonic() - started
     assert len(EpisodeLog.all()) == EPISODES
-    print(seconds)
+    print(seconds, flush=True)
+    os._exit(0)  # A background task can refuse to be cancelled, which would keep the loop from closing.
 
 
+logging.disable(logging.INFO)  # Printing every reply would take a sixth of its time.
 asyncio.run(main())
