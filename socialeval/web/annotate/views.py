@@ -104,6 +104,12 @@ def _submit(request: Request, study: Study, form: desk.Form) -> HttpResponse:
         return redirect("sheet", study.slug, own.id)
     if correcting:
         messages.success(request, "Your correction is saved.")
+    round, person = desk.round_of(own), own.rater.participant
+    # Straight to the next sheet where there is one, which saves a request while the annotator waits.
+    if person and own.purpose != Sheet.Purpose.REFERENCE and not _diversion(request, round, person, None):
+        following = next_sheet(round, person)
+        if isinstance(following, Sheet):
+            return redirect("sheet", study.slug, following.id)
     return _onwards(study, own)
 
 
