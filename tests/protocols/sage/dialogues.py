@@ -1,5 +1,7 @@
 """Dialogues with chosen changes in emotion, played through the real rules."""
 
+from django.db import transaction
+
 from socialeval.episodes.casting import Player, cast, create_episode
 from socialeval.episodes.moves import commit_moves, load_table, make_move
 from socialeval.protocols.moves import Cue
@@ -36,6 +38,8 @@ def played(changes, task=TASKS[0]):
     return list(moves(task, replies(changes)))[-1]
 
 
+# In one transaction, so that a running server never finds the episode due and plays it too.
+@transaction.atomic
 def stored(study, changes, task=TASKS[0], supporter="model", seeker="simulator"):
     players = [Player.machine(p) if isinstance(p, str) else Player.person(p) for p in (supporter, seeker)]
     table = load_table(create_episode(study, PROTOCOL, task, cast(task, *players)))
