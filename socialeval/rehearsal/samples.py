@@ -1,6 +1,6 @@
 """Episodes between stand-ins and a made-up judge's ratings, so that the dashboards have something to show."""
 
-from itertools import islice
+from itertools import islice, product
 
 from django.db import transaction
 
@@ -22,17 +22,21 @@ from socialeval.ratings.sheets import finish_sheet
 from socialeval.rehearsal import opinions
 
 TASKS = 8
-JUDGE = "simulated-judge"
-_PLAYERS = [Player(Seat.Kind.STAND_IN, f"{STAND_IN}-{letter}") for letter in "ab"]
+JUDGES = ("simulated-judge", "simulated-judge-2")
+_PLAYERS = [Player(Seat.Kind.STAND_IN, f"{STAND_IN}-{letter}") for letter in "abc"]
+# Reports that compare partners need a few tasks on which every player meets two of them.
+_ALL_PAIRS = list(product(_PLAYERS, _PLAYERS[:2]))
+_FULLY_PAIRED_TASKS = 2
 
 
 def play_samples(study: Study, protocol: PlayableProtocol) -> None:
     found = protocol.tasks(load_library(study, protocol), protocol.options())
-    for task in islice((task for task in found if isinstance(task, Task)), TASKS):
-        for tested in _PLAYERS:
+    for place, task in enumerate(islice((task for task in found if isinstance(task, Task)), TASKS)):
+        pairs = _ALL_PAIRS if place < _FULLY_PAIRED_TASKS else product(_PLAYERS[:2], _PLAYERS[:1])
+        for tested, partner in pairs:
             # In one transaction, so that no runner finds an episode due and plays it too.
             with transaction.atomic():
-                episode = create_episode(study, protocol, task, cast(task, tested, _PLAYERS[0]))
+                episode = create_episode(study, protocol, task, cast(task, tested, partner))
                 for each in filter(None, [episode, episode.companion]):
                     _play_out(each)
 
@@ -43,15 +47,20 @@ def _play_out(episode: Episode) -> None:
         move = make_move(table, table.protocol.stand_in(view(table.state, Viewer.player(cue.seat)), cue))
         commit_moves([move])
         table = move.after
+    # A stand-in has no tokens, so its words stand for them.
+    for seat in episode.seats.filter(kind=Seat.Kind.STAND_IN):
+        seat.tokens = sum(len(turn.text.split()) for turn in table.state.turns if turn.speaker == seat.key)
+        seat.save(update_fields=["tokens"])
 
 
 def judge_everything(study: Study) -> None:
-    judge, _ = Rater.objects.get_or_create(study=study, kind=Rater.Kind.JUDGE, name=JUDGE)
+    judges = [study.raters.create(kind=Rater.Kind.JUDGE, name=name) for name in JUDGES]
     for protocol in all_protocols():
         for wording in usual_rubrics(study, protocol):
             rubric = store_rubric(study.id, wording)
             for episode in fitting_episodes(study, wording).filter(protocol=protocol):
                 asked = slots(wording, view(load_state(episode), Viewer.rater(wording.sees)))
                 with transaction.atomic():
-                    sheet = Sheet.objects.create(episode=episode, rubric=rubric, rater=judge)
-                    finish_sheet(sheet, opinions.answers(wording, episode.key, asked, JUDGE))
+                    for judge in judges:
+                        sheet = Sheet.objects.create(episode=episode, rubric=rubric, rater=judge)
+                        finish_sheet(sheet, opinions.answers(wording, episode.key, asked, judge.name))
