@@ -36,7 +36,13 @@ def assert_sound(page):
 
 @pytest.fixture
 def chromium():
-    names = [os.environ.get("CHROMIUM", "chromium"), "chromium-browser", "google-chrome"]
+    # The headless shell is the same engine without the browser's own windows, and starts much faster.
+    names = [
+        os.environ.get("CHROMIUM", "chromium-headless-shell"),
+        "chromium",
+        "chromium-browser",
+        "google-chrome",
+    ]
     path = require(next(filter(None, map(shutil.which, names)), None), "Chromium")
     # Started for each test: while Playwright runs, no other event loop can in this thread.
     with sync_playwright() as playwright:
