@@ -19,7 +19,8 @@ try {
 } catch {
   // Without storage a draft still survives everything but a reload.
 }
-message.value = draft.text;
+// On a slow connection somebody may have begun to type before this script arrived.
+message.value ||= draft.text;
 
 function keepDraft(changes) {
   draft = { ...draft, text: message.value, ...changes };

@@ -38,6 +38,17 @@ def test_two_people_play_through_reloads_and_a_dropped_connection(browse, study,
     assert kinds == ["speak", "speak", "non-verbal communication", "action", "none", "leave"]
 
 
+def test_what_is_typed_before_the_script_arrives_is_kept(browse, study, researcher):
+    page, held = browse(researcher), []
+    page.route("**/room.js", lambda route: held.append(route))
+    start(page, study, "person:me", "stand-in")
+    page.fill("#message", "An early word")
+    expect(page.locator("#send")).to_be_disabled()
+    held[0].continue_()
+    page.click("#send")
+    expect(page.get_by_role("log")).to_contain_text("An early word")
+
+
 def test_a_model_with_empty_replies_does_not_freeze_the_room(browse, study, researcher, endpoint):
     Connection.objects.create(name="model")
     endpoint.reply = lambda request: ""
