@@ -12,10 +12,12 @@ from django.db import connection, transaction
 from django.utils import timezone
 
 from socialeval.models.calls import ModelCall
+from socialeval.models.connections import Connection
 from socialeval.models.episodes import Episode, Event
 from socialeval.models.ratings import Rating, Sheet
 from socialeval.models.runs import Run
 from socialeval.runs.calls import requests_of
+from tests.endpoint import unreliable
 from tests.processes import SOCIALEVAL, serving
 from tests.services import wait_for
 from tests.worker.draining import drain
@@ -88,6 +90,18 @@ def test_a_frozen_process_that_outlives_its_lease_changes_nothing(start, models)
     assert process.wait() == 0
     assert_everything_is_there_once()
     assert ModelCall.objects.filter(error="the reply came too late").exists()
+
+
+def test_a_run_finishes_or_says_why_not_when_a_third_of_its_calls_go_wrong(start, models):
+    for name in ("a", "j"):
+        Connection.objects.create(name=name, base_url=models.url, timeout=1)
+    models.reply = unreliable(1 / 3)
+    for _ in range(5):  # Three unusable replies in a row can happen, and take a retry.
+        if (process := start()).wait() == 0:
+            break
+        assert "The same command" in process.stderr.read()
+    assert_everything_is_there_once()
+    assert ModelCall.objects.exclude(error="").count() > 5
 
 
 def test_a_server_without_the_key_leaves_a_commands_run_alone(start, process_env, tmp_path):

@@ -19,7 +19,7 @@ from socialeval.runs.planning import Plan
 from socialeval.runs.progress import progress_of
 from socialeval.worker.clients import reserve_request
 from socialeval.worker.runner import Runner
-from tests.endpoint import Fault, completion, unreliable
+from tests.endpoint import Fault, completion
 from tests.worker.draining import drain, play
 
 SHORT = {"options": {"turns": 4}}
@@ -112,16 +112,6 @@ def test_a_bad_key_or_a_dead_endpoint_pauses_the_run_and_fails_nothing(study, mo
     resume(run)
     drain()
     assert progress_of(run).episodes.done == 6
-
-
-def test_a_run_finishes_though_a_third_of_its_calls_go_wrong(study, endpoint):
-    priced(endpoint, timeout=1)
-    endpoint.reply = unreliable(1 / 3)
-    for _ in range(3):  # Three unusable replies in a row can happen, and take a retry.
-        run = sotopia(study, judges=["a"], limit=6)
-    assert progress_of(run).episodes.done == Sheet.objects.countable().count() == 6
-    assert Event.objects.filter(turn__gt=0).count() == 24
-    assert run.calls == len(endpoint.requests) and ModelCall.objects.exclude(error="").count() > 5
 
 
 def test_the_cap_pauses_the_run_and_a_higher_one_lets_it_finish(study, endpoint):
