@@ -15,11 +15,10 @@ from socialeval.library.tally import Tally
 from socialeval.models import ratings as stored
 from socialeval.models.studies import Study
 from socialeval.protocols.registry import all_protocols
-from socialeval.protocols.rubrics import MOST_POINTS, Axis, Rubric, Scale
+from socialeval.protocols.rubrics import MOST_ORDINAL_VALUES, MOST_POINTS, Axis, Rubric, Scale, level_of
 from socialeval.ratings.rubrics import built_in_rubrics, rubric_body, store_rubric, unused_versions
 
 AXES: tuple[Axis, ...] = ("seat", "turn", "topic")
-MOST_ORDINAL_VALUES = 11
 
 
 class Wanted(NamedTuple):
@@ -189,11 +188,10 @@ def _inferred_scale(use: Use, before: Scale | None) -> Scale:
         given["not_applicable"] = "Not applicable"
     if use.values <= {0, 1}:
         return Scale(**given, kind="yes_no", level="nominal")
-    ordinal = use.whole and len(use.values) <= MOST_ORDINAL_VALUES
     return Scale(
         **given,
         kind="likert" if use.whole and use.high - use.low < MOST_POINTS else "numeric",
         low=use.low,
         high=use.high if use.high > use.low else use.low + max(1, abs(use.low) / 1e9),
-        level="nominal" if len(use.values) == 2 else "ordinal" if ordinal else "interval",
+        level=level_of(len(use.values), whole=use.whole),
     )

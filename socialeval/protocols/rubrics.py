@@ -10,6 +10,7 @@ from socialeval.protocols.state import EVERYONE, RATERS, Audience, Frozen
 
 Axis = Literal["seat", "turn", "topic"]
 Level = Literal["nominal", "ordinal", "interval"]
+MOST_ORDINAL_VALUES = 11
 Key = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=100)]
 # Files and PostgreSQL each have their own order of keys.
 Anchors = Annotated[dict[int, str], AfterValidator(lambda anchors: dict(sorted(anchors.items())))]
@@ -203,3 +204,10 @@ def check_value(scale: Scale, value: float | None) -> None:
         raise InvalidAnswer(f"{scale.key} runs from {scale.low:g} to {scale.high:g}, but got {value:g}.")
     elif scale.kind != "numeric" and value != int(value):
         raise InvalidAnswer(f"{scale.key} takes whole numbers, but got {value:g}.")
+
+
+def level_of(distinct: int, *, whole: bool) -> Level:
+    """For a scale that is known only by its values: how many differ, and whether all are whole numbers."""
+    if distinct == 2:
+        return "nominal"
+    return "ordinal" if whole and distinct <= MOST_ORDINAL_VALUES else "interval"

@@ -10,7 +10,7 @@ import numpy as np
 from socialeval.formats.documents import Document, documents_at
 from socialeval.formats.ratings import RatingRecord, distinct, layout_of, read_ratings
 from socialeval.protocols.results import RaterKind
-from socialeval.protocols.rubrics import Level, Scale
+from socialeval.protocols.rubrics import Level, Scale, level_of
 from socialeval.protocols.sections import Section
 from socialeval.reports.agreement.figures import compare
 from socialeval.reports.agreement.sections import agreement_sections
@@ -20,7 +20,6 @@ from socialeval.stats.arrays import Floats
 from socialeval.stats.held_out import EPSILONS
 from socialeval.wording import listed
 
-MOST_ORDINAL_VALUES = 11
 EVERY_SCALE = ""
 
 
@@ -109,11 +108,7 @@ def _table(records: Iterable[RatingRecord], reading: Reading) -> RatingTable:
 
 def _scale(key: str, title: str, values: Floats, reading: Reading) -> Scale:
     seen = np.unique(values[np.isfinite(values)])
-    level: Level = "interval"
-    if len(seen) == 2:
-        level = "nominal"
-    elif len(seen) <= MOST_ORDINAL_VALUES and (seen == seen.round()).all():
-        level = "ordinal"
+    level = level_of(len(seen), whole=bool((seen == seen.round()).all()))
     level = reading.levels.get(key, reading.levels.get(EVERY_SCALE, level))
     low, high = (seen[0], seen[-1]) if len(seen) else (0, 0)
     # Built without validation: a table's scale names are free text, and its range is only what occurs.
