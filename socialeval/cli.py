@@ -22,12 +22,20 @@ def main() -> None:
         print(_overview())
     elif sys.argv[1:] == ["--version"]:
         print(__version__)
+    elif sys.argv[1] not in (*get_commands(), "help", "version"):
+        sys.exit(
+            f"CommandError: There is no command {sys.argv[1]!r}. Choose from {', '.join(_own_commands())}."
+        )
     else:
         execute_from_command_line(["socialeval", *sys.argv[1:]])
 
 
+def _own_commands() -> list[str]:
+    """Django's still run, but would bury these."""
+    return sorted(name for name, app in get_commands().items() if app == "socialeval")
+
+
 def _overview() -> str:
-    """Our own commands. Django's still run, but would bury these."""
-    names = sorted(name for name, app in get_commands().items() if app == "socialeval")
+    names = _own_commands()
     lines = [f"  {name:<10} {load_command_class('socialeval', name).help.splitlines()[0]}" for name in names]
     return "\n".join(["usage: socialeval COMMAND [--help]", "", *lines])

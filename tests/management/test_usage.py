@@ -18,3 +18,9 @@ def test_a_usage_mistake_gets_one_line_and_flags_are_never_abbreviated(line, cau
     [said] = capsys.readouterr().err.splitlines()
     assert stop.value.code == 2
     assert cause in said
+
+
+def test_an_unknown_command_gets_one_line_that_names_the_real_ones(command):
+    done = command("runn", check=False)
+    [said] = done.stderr.splitlines()
+    assert done.returncode and "'runn'" in said and "restore, run, serve" in said
