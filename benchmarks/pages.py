@@ -13,7 +13,11 @@ from socialeval.models.calls import ModelCall
 from socialeval.models.episodes import Episode, Event, Seat
 from socialeval.models.ratings import Rating, Sheet
 from socialeval.models.studies import Study
+from socialeval.ratings.assignment import next_sheet
+from socialeval.ratings.rounds import create_round, top_up
+from socialeval.ratings.rubrics import study_rubrics
 from socialeval.web.navigation import menu
+from tests.web.site import fill_sheet
 from tests.worker.draining import play
 
 PLAYED = 100
@@ -23,10 +27,10 @@ STRIDE = 10_000
 
 
 @transaction.atomic
-def multiply(times):
-    """Copies the played episodes in SQL, with their events and ratings but not their calls."""
+def multiply(times, last):
+    """Copies the played episodes in SQL, with their events and ratings, up to each table's `last` id."""
     copies = f"WITH RECURSIVE copy(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM copy WHERE n + 1 < {times})"
-    for table in (Episode, Seat, Event, Sheet, Rating):
+    for table in last:
         columns = [f'"{field.column}"' for field in table._meta.concrete_fields]
         values = [
             f"{c} + n * {STRIDE}" if c in ('"id"', '"episode_id"', '"sheet_id"') else c for c in columns
@@ -37,16 +41,27 @@ def multiply(times):
         with connection.cursor() as cursor:
             cursor.execute(
                 f"{copies} INSERT INTO {name} ({', '.join(columns)}) SELECT {', '.join(values)} "
-                f"FROM copy CROSS JOIN {name} WHERE {name}.id < {STRIDE}"
+                f"FROM copy CROSS JOIN {name} WHERE {name}.id <= {last[table]}"
             )
 
 
-def addresses(study, run):
+def annotate(study):
+    """A round of all episodes, in which three simulated annotators rate the played ones."""
+    round = create_round(study, study_rubrics(study)["sotopia"], raters_per_episode=3)
+    for name in ("first", "second", "third"):
+        annotator = study.participant(User.objects.create_user(name))
+        while not isinstance(sheet := next_sheet(round, annotator), str):
+            fill_sheet(sheet)
+    return round
+
+
+def addresses(study, run, round):
     # Reports are statistics over all ratings, not lists.
     found = {item.route: reverse(item.route, args=[study.slug]) for item in menu() if item.group != "Results"}
     episode = ModelCall.objects.first().episode_id
     found |= {route: reverse(route, args=[study.slug, episode]) for route in ("episode", "episode-calls")}
     found["run"] = reverse("run", args=[study.slug, run.id])
+    found["round"] = reverse("round", args=[study.slug, round.id])
     for query in ("page=999999", "status=ended", "player=model", "q=rental", f"run={run.id}"):
         found[f"episodes?{query}"] = f"{found['episodes']}?{query}"
     return found
@@ -78,9 +93,12 @@ def main(arguments):
         )
     client = Client(SERVER_NAME="localhost")
     client.force_login(User.objects.create_superuser("admin"))
-    pages = addresses(study, run)
+    last = {table: table.objects.latest("id").id for table in (Episode, Seat, Event, Sheet, Rating)}
+    round = annotate(study)
+    pages = addresses(study, run, round)
     few = {name: count_queries(client, address) for name, address in pages.items()}
-    multiply((arguments.size or 100_000) // PLAYED)
+    multiply((arguments.size or 100_000) // PLAYED, last)
+    top_up(round)
     report("episodes", f"{study.episodes.count():,}")
     for name, address in pages.items():
         queries = f"{count_queries(client, address)} queries ({few[name]} with {PLAYED} episodes)"

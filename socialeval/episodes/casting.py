@@ -9,7 +9,7 @@ from django.db import IntegrityError, transaction
 from socialeval.digests import digest
 from socialeval.episodes.broadcast import wake_runners
 from socialeval.episodes.moves import Table, progress_fields
-from socialeval.episodes.states import event_rows
+from socialeval.episodes.states import event_rows, setup_columns
 from socialeval.models.accounts import new_token
 from socialeval.models.episodes import STAND_IN, Episode, Event, Seat
 from socialeval.models.studies import Participant, Study
@@ -59,9 +59,7 @@ def create_episode(
         task=task.key,
         condition=task.condition,
         prompt_version=protocol.prompts.version(),
-        title=task.setup.title,
-        tags=task.setup.tags,
-        setup=task.setup.model_dump(mode="json", exclude_defaults=True),
+        **setup_columns(task.setup),
         **fields,
     )
     # A simulated study is labelled as such throughout, and its dashboards are meant to fill.

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from socialeval.episodes.statements import events_after
-from socialeval.models.episodes import Episode, Event
+from socialeval.models.episodes import TITLE_CHARACTERS, Episode, Event
 from socialeval.protocols import state as pure
 
 _FIELDS = ("turn", "speaker", "kind", "text", "caption", "style", "audience", "data", "marks")
@@ -35,6 +35,11 @@ def load_events(episode: Episode, after: int) -> tuple[pure.Event, ...]:
 
 def _event(row: Any) -> pure.Event:
     return pure.Event(**{name: row[name] for name in _FIELDS}, rateable=row["turn"] > 0)
+
+
+def setup_columns(setup: pure.Setup) -> dict[str, Any]:
+    body = setup.model_dump(mode="json", exclude_defaults=True)
+    return {"setup": body, "title": setup.title[:TITLE_CHARACTERS], "tags": setup.tags}
 
 
 def event_rows(episode: Episode, state: pure.State, after: int = 0, author: str = "") -> list[Event]:

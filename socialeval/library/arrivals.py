@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from pydantic import ValidationError
 
+from socialeval.episodes.states import setup_columns
 from socialeval.formats import limits
 from socialeval.formats.documents import Record
 from socialeval.formats.episodes import EpisodeRecord
@@ -49,14 +50,12 @@ def from_reader(record: Record, protocol: Protocol, found: ImportedEpisode) -> A
         scenario=found.scenario,
         task=found.task,
         condition=found.condition,
-        title=state.setup.title,
-        tags=state.setup.tags,
-        setup=state.setup.model_dump(mode="json", exclude_defaults=True),
         status=Episode.Status.ENDED,
         ending=found.ending,
         practice=STAND_IN in found.players.values(),
         sequence=len(state.events),
         turns=state.last_turn,
+        **setup_columns(state.setup),
     )
     seats = [
         Seat(

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import PurePath
 
-from socialeval.episodes.states import event_rows, load_states
+from socialeval.episodes.states import event_rows, load_states, setup_columns
 from socialeval.formats.documents import Document, Record
 from socialeval.formats.episodes import EpisodeRecord
 from socialeval.formats.errors import shown
@@ -161,10 +161,7 @@ class EpisodeImport:
                     continue
                 setup = protocol.restore(record, library).setup
                 if setup != bare:
-                    body = setup.model_dump(mode="json", exclude_defaults=True)
-                    briefed += imported.filter(key=record.id).update(
-                        setup=body, title=setup.title, tags=setup.tags
-                    )
+                    briefed += imported.filter(key=record.id).update(**setup_columns(setup))
         return briefed
 
 

@@ -633,7 +633,7 @@ class Migration(migrations.Migration):
                 ("condition", models.CharField(blank=True, max_length=200)),
                 ("repeat", models.PositiveIntegerField(default=1)),
                 ("prompt_version", models.CharField(blank=True, max_length=40)),
-                ("title", models.TextField()),
+                ("title", models.CharField(max_length=200)),
                 ("tags", models.JSONField(default=dict)),
                 (
                     "status",
@@ -1261,6 +1261,7 @@ class Migration(migrations.Migration):
                 (
                     "rater",
                     models.ForeignKey(
+                        db_index=False,
                         on_delete=django.db.models.deletion.RESTRICT,
                         related_name="sheets",
                         to="socialeval.rater",
@@ -1909,6 +1910,12 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="sheet",
             index=models.Index(
+                fields=["rater", "rubric", "status", "purpose", "episode"], name="sheets_by_rater"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="sheet",
+            index=models.Index(
                 condition=models.Q(("due_at__isnull", False)), fields=["run", "due_at"], name="sheets_due"
             ),
         ),
@@ -1944,6 +1951,12 @@ class Migration(migrations.Migration):
             model_name="item",
             index=models.Index(
                 condition=models.Q(("free", True)), fields=["round", "purpose", "position"], name="items_free"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="item",
+            index=models.Index(
+                fields=["round", "purpose", "position", "unfit", "episode"], name="items_in_order"
             ),
         ),
         migrations.AddConstraint(
@@ -2012,13 +2025,25 @@ class Migration(migrations.Migration):
             model_name="episode",
             index=models.Index(
                 condition=models.Q(("excluded_because", "")),
-                fields=["study", "status", "practice", "excluded_because", "protocol"],
+                fields=["study", "status", "protocol", "practice", "excluded_because"],
                 name="episodes_countable",
             ),
         ),
         migrations.AddIndex(
             model_name="episode",
+            index=models.Index(
+                condition=models.Q(("excluded_because", ""), _negated=True),
+                fields=["study"],
+                name="episodes_excluded",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="episode",
             index=models.Index(fields=["run", "status", "study"], name="episodes_by_run"),
+        ),
+        migrations.AddIndex(
+            model_name="episode",
+            index=models.Index(fields=["study", "title", "scenario", "key"], name="episodes_searched"),
         ),
         migrations.AddConstraint(
             model_name="episode",

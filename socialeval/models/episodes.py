@@ -8,6 +8,8 @@ from socialeval.models.studies import Participant, Study
 
 # The player's name for the rule-based partner.
 STAND_IN = "stand-in"
+# The setup keeps a longer title whole. PostgreSQL limits the size of an entry in an index.
+TITLE_CHARACTERS = 200
 
 
 def new_episode_key() -> str:
@@ -49,7 +51,7 @@ class Episode(models.Model):
     repeat = models.PositiveIntegerField(default=1)
     prompt_version = models.CharField(max_length=40, blank=True)
     # Title and tags are copied from the setup, so that lists and reports need not read it.
-    title = models.TextField()
+    title = models.CharField(max_length=TITLE_CHARACTERS)
     tags = models.JSONField(default=dict)
 
     status = models.CharField(max_length=20, choices=Status)
@@ -91,11 +93,15 @@ class Episode(models.Model):
             # These answer counts without reading a row.
             models.Index(fields=["study", "status", "protocol"], name="episodes_by_status"),
             models.Index(
-                fields=["study", "status", "practice", "excluded_because", "protocol"],
+                fields=["study", "status", "protocol", "practice", "excluded_because"],
                 condition=models.Q(excluded_because=""),
                 name="episodes_countable",
             ),
+            models.Index(
+                fields=["study"], condition=~models.Q(excluded_because=""), name="episodes_excluded"
+            ),
             models.Index(fields=["run", "status", "study"], name="episodes_by_run"),
+            models.Index(fields=["study", "title", "scenario", "key"], name="episodes_searched"),
         ]
 
     @property

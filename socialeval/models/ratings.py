@@ -110,7 +110,7 @@ class Sheet(models.Model):
     # The unique constraint's index serves lookups by episode.
     episode = models.ForeignKey(Episode, models.CASCADE, related_name="sheets", db_index=False)
     rubric = models.ForeignKey(Rubric, models.RESTRICT, related_name="sheets")
-    rater = models.ForeignKey(Rater, models.RESTRICT, related_name="sheets")
+    rater = models.ForeignKey(Rater, models.RESTRICT, related_name="sheets", db_index=False)
     repeat = models.PositiveIntegerField(default=1)
     status = models.CharField(max_length=20, choices=Status, default=Status.OPEN)
     purpose = models.CharField(max_length=20, choices=Purpose, default=Purpose.RESULT)
@@ -148,6 +148,8 @@ class Sheet(models.Model):
         ]
         indexes = [
             models.Index(fields=["run", "status"], name="sheets_by_run"),
+            # This answers counts without reading a row.
+            models.Index(fields=["rater", "rubric", "status", "purpose", "episode"], name="sheets_by_rater"),
             models.Index(
                 fields=["run", "due_at"], condition=models.Q(due_at__isnull=False), name="sheets_due"
             ),

@@ -63,7 +63,8 @@ class Item(models.Model):
         indexes = [
             models.Index(
                 fields=["round", "purpose", "position"], condition=models.Q(free=True), name="items_free"
-            )
+            ),
+            models.Index(fields=["round", "purpose", "position", "unfit", "episode"], name="items_in_order"),
         ]
 
 

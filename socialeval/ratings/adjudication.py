@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from socialeval.models.ratings import Rater, Rubric, Sheet
+from socialeval.models.ratings import Rubric, Sheet
 from socialeval.models.rounds import Adjudication
 from socialeval.models.studies import Participant
 from socialeval.protocols.rubrics import Scale, Slot, check_value
-from socialeval.ratings.opinions import Point, by_point, filled
+from socialeval.ratings.opinions import Point, by_point, filled, human_sheets
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,7 +25,11 @@ class Disagreement:
 
 
 def raw_sheets(rubric: Rubric) -> QuerySet[Sheet]:
-    return Sheet.objects.countable().filter(rubric=rubric, rater__kind=Rater.Kind.HUMAN)
+    return (
+        human_sheets(rubric)
+        .filter(status=Sheet.Status.DONE, purpose=Sheet.Purpose.RESULT)
+        .of_trusted_raters()
+    )
 
 
 def disagreements(rubric: Rubric, episode: int | None = None) -> list[Disagreement]:

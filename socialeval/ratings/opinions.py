@@ -6,10 +6,10 @@ from itertools import groupby
 from statistics import fmean
 from typing import NamedTuple
 
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from socialeval.models.episodes import Episode
-from socialeval.models.ratings import Rater, Rating, Rubric, Sheet
+from socialeval.models.ratings import Rater, Rating, Rubric, Sheet, SheetQuerySet
 from socialeval.models.studies import Study
 from socialeval.protocols.marking import standing_values
 from socialeval.protocols.rubrics import Answer, Slot
@@ -29,16 +29,24 @@ class Filled(NamedTuple):
 
 
 def annotated_rubrics(study: Study) -> QuerySet[Rubric]:
-    rated = Sheet.objects.filter(rater__study=study, rater__kind=Rater.Kind.HUMAN).values("rubric_id")
-    return study.rubrics.filter(id__in=rated).order_by("-id")
-
-
-def human_sheets(rubric: Rubric) -> QuerySet[Sheet]:
-    """Excluded raters' too, since the researcher must be able to reconsider."""
-    episodes = Episode.objects.countable().filter(study_id=rubric.study_id)
-    return rubric.sheets.filter(
-        rater__kind=Rater.Kind.HUMAN, rater__participant__withdrawn_at=None, episode__in=episodes
+    """The latest first, but those without a finished sheet last."""
+    sheets = Sheet.objects.filter(rater__study=study, rater__kind=Rater.Kind.HUMAN)
+    finished = Q(id__in=sheets.filter(status=Sheet.Status.DONE).values("rubric_id"))
+    return (
+        study.rubrics.filter(id__in=sheets.values("rubric_id"))
+        .alias(finished=finished)
+        .order_by("-finished", "-id")
     )
+
+
+def human_sheets(rubric: Rubric) -> SheetQuerySet:
+    """Excluded raters' too, since the researcher must be able to reconsider."""
+    episode = Episode.objects.countable().filter(id=OuterRef("episode_id"))
+    # Starting from the few people spares a look at every judge's sheet.
+    people = Rater.objects.filter(
+        study_id=rubric.study_id, kind=Rater.Kind.HUMAN, participant__withdrawn_at=None
+    )
+    return Sheet.objects.filter(Exists(episode), rubric=rubric, rater__in=people)
 
 
 def filled(rubric: Rubric, sheets: QuerySet[Sheet]) -> Iterator[Filled]:

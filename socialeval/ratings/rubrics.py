@@ -1,10 +1,10 @@
 """A study's stored rubrics."""
 
-from collections.abc import Sequence
+from collections.abc import Collection
 from typing import Any
 
 from django.db import transaction
-from django.db.models import F, Max, QuerySet
+from django.db.models import Count, F, Max, QuerySet
 from django.utils import timezone
 
 from socialeval.digests import digest
@@ -102,15 +102,15 @@ def usual_rubrics(study: Study, protocol: str) -> list[rubrics.Rubric]:
     return [own for own in own_rubrics(study).values() if fits(own, protocol) and not own.inferred]
 
 
-def protocols_in(study: Study) -> list[str]:
-    """The protocols of which the study has episodes to rate."""
-    present = set(
-        Episode.objects.countable().filter(study=study).values_list("protocol", flat=True).distinct()
+def protocols_in(study: Study) -> dict[str, int]:
+    """The protocols of which the study has episodes to rate, and how many."""
+    counts = dict(
+        Episode.objects.countable().filter(study=study).values_list("protocol").annotate(Count("id"))
     )
-    return [name for name in all_protocols() if name in present]
+    return {name: counts[name] for name in all_protocols() if name in counts}
 
 
-def usable_rubrics(study: Study, protocols: Sequence[str]) -> list[rubrics.Rubric]:
+def usable_rubrics(study: Study, protocols: Collection[str]) -> list[rubrics.Rubric]:
     """The worded rubrics that fit any of these protocols: the study's own, the protocols', then the rest."""
     native = [rubric.key for name in protocols for rubric in get_protocol(name).rubrics]
     known = study_rubrics(study)

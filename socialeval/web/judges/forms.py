@@ -39,7 +39,7 @@ class JudgingForm(BudgetForm):
         self.models = model_names()
         super().__init__(data, initial={"judge": self.models[0] if len(self.models) == 1 else ""})
         self.episode = episode
-        protocols = [episode.protocol] if episode else protocols_in(study)
+        protocols = [episode.protocol] if episode else list(protocols_in(study))
         rubrics = usable_rubrics(study, protocols)
         methods = {method.key: method.title for rubric in rubrics for method in methods_for(rubric)}
         self._offer("rubric", "Each protocol's usual ones", {rubric.key: rubric.title for rubric in rubrics})

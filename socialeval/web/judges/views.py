@@ -1,16 +1,49 @@
+from dataclasses import dataclass
+
 from django.contrib import messages
-from django.db.models import Count, Max, Q
+from django.db.models import Count, Max
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from socialeval.models.episodes import Episode
-from socialeval.models.ratings import Rater, Sheet
+from socialeval.models.ratings import Rater, Rubric, Sheet
 from socialeval.models.studies import Study
 from socialeval.runs.connections import has_models
 from socialeval.runs.stored_episodes import retry_judge, start_judging
 from socialeval.web.access import Request, researcher
 from socialeval.web.judges.forms import JudgingForm
+
+
+@dataclass
+class Tally:
+    """One judge's sheets under one rubric."""
+
+    rater: Rater
+    rubric: Rubric
+    total: int = 0
+    done: int = 0
+    failed: int = 0
+    cause: str = ""
+    # The run that its open sheets belong to.
+    waits_in: int | None = None
+
+
+def _tallies(study: Study) -> list[Tally]:
+    raters, rubrics = study.raters.filter(kind=Rater.Kind.JUDGE).in_bulk(), study.rubrics.in_bulk()
+    sheets = Sheet.objects.filter(rater__in=raters)
+    tallies: dict[tuple[int, int], Tally] = {}
+    for rater, rubric, status, count in sheets.values_list("rater", "rubric", "status").annotate(Count("id")):
+        tally = tallies.setdefault((rater, rubric), Tally(raters[rater], rubrics[rubric]))
+        these = sheets.filter(rater=rater, rubric=rubric, status=status)
+        tally.total += count
+        if status == Sheet.Status.DONE:
+            tally.done = count
+        elif status == Sheet.Status.FAILED:
+            tally.failed, tally.cause = count, these.values_list("error", flat=True).first() or ""
+        elif status == Sheet.Status.OPEN:
+            tally.waits_in = these.aggregate(run=Max("run"))["run"]
+    return sorted(tallies.values(), key=lambda tally: (tally.rater.name, tally.rubric.id))
 
 
 @researcher
@@ -26,26 +59,13 @@ def judges(request: Request, study: Study) -> HttpResponse:
             return redirect("run", study.slug, start_judging(study, form.wanted(), **budget).id)
         except ValueError as error:
             form.add_error(None, str(error))
-    failed, waiting = Q(status=Sheet.Status.FAILED), Q(status=Sheet.Status.OPEN)
-    tallies = (
-        Sheet.objects.filter(rater__study=study, rater__kind=Rater.Kind.JUDGE)
-        .values("rater", "rubric")
-        .annotate(
-            total=Count("id"),
-            done=Count("id", filter=Q(status=Sheet.Status.DONE)),
-            failed=Count("id", filter=failed),
-            cause=Max("error", filter=failed),
-            waits_in=Max("run", filter=waiting),
-        )
-        .order_by("rater__name", "rubric")
-    )
-    raters, rubrics = study.raters.filter(kind=Rater.Kind.JUDGE).in_bulk(), study.rubrics.in_bulk()
+    tallies = _tallies(study)
     context = {
         "form": form,
         "episodes": episodes.count(),
         "has_models": has_models(),
-        "rows": [(raters[tally["rater"]], rubrics[tally["rubric"]], tally) for tally in tallies],
-        "waiting": any(tally["waits_in"] for tally in tallies),
+        "rows": tallies,
+        "waiting": any(tally.waits_in for tally in tallies),
     }
     return render(request, "judges/judges.html", context)
 

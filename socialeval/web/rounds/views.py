@@ -10,7 +10,7 @@ from socialeval.models.ratings import Sheet
 from socialeval.models.rounds import Round
 from socialeval.models.studies import Study
 from socialeval.ratings.rounds import change_round, create_round, delete_round, progress, top_up, work_items
-from socialeval.ratings.rubrics import find_rubric, fitting_episodes, protocols_in, usable_rubrics
+from socialeval.ratings.rubrics import find_rubric, fits, protocols_in, usable_rubrics
 from socialeval.web.access import Request, researcher
 from socialeval.web.rounds.forms import NewRoundForm, SettingsForm
 
@@ -34,7 +34,10 @@ def rounds(request: Request, study: Study) -> HttpResponse:
         top_up(round)
     context = {
         "rounds": [(round, progress(round)) for round in existing],
-        "offers": [(rubric, fitting_episodes(study, rubric).count()) for rubric in offered.values()],
+        "offers": [
+            (rubric, sum(n for name, n in protocols.items() if fits(rubric, name)))
+            for rubric in offered.values()
+        ],
         "has_episodes": bool(protocols),
     }
     return render(request, "rounds/rounds.html", context)
@@ -64,17 +67,19 @@ def overview(request: Request, study: Study, round: int) -> HttpResponse:
     chosen = round_in(study, round)
     top_up(chosen)
     items = work_items(chosen).select_related("episode").defer("episode__setup").order_by("position")
-    page = Paginator(items, 25).get_page(request.GET.get("page"))
+    stand, pages = progress(chosen), Paginator(items, 25)
+    pages.count = stand.episodes
+    page = pages.get_page(request.GET.get("page"))
     sheets = Sheet.objects.filter(round=chosen)
     counted = sheets.countable().filter(item__in=[item.id for item in page])
     done = dict(counted.values_list("item").annotate(Count("id")))
     remarks = sheets.filter(~Q(flag="") | Q(status=Sheet.Status.SKIPPED))
     context = {
         "round": chosen,
-        "progress": progress(chosen),
+        "progress": stand,
         "page": page,
         "items": [(item, done.get(item.id, 0)) for item in page],
-        "unfit": chosen.items.filter(unfit=True).count(),
+        "unfit": chosen.items.filter(purpose=Sheet.Purpose.RESULT, unfit=True).count(),
         "remarks": remarks.select_related("episode", "rater__participant__user").order_by(
             "flag_handled", "-id"
         ),

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from django.db.models import Count, Q
+from django.db.models import Count, Exists, OuterRef, QuerySet
 
 from socialeval.models.episodes import Episode
 from socialeval.models.ratings import Rater, Sheet
@@ -32,21 +32,23 @@ class Standing:
 
 
 def standing_of(study: Study) -> Standing:
-    def rated_by(kind: Rater.Kind) -> Q:
-        # Starting from the few raters spares a look at every episode.
-        raters = list(study.raters.filter(kind=kind, excluded_because="").values_list("id", flat=True))
-        done = Sheet.objects.filter(rater__in=raters, status=Sheet.Status.DONE, purpose=Sheet.Purpose.RESULT)
-        return Q(id__in=done.values("episode"))
+    def done_by(kind: Rater.Kind) -> QuerySet[Sheet]:
+        done = Sheet.objects.filter(status=Sheet.Status.DONE, purpose=Sheet.Purpose.RESULT)
+        return done.filter(rater__kind=kind, rater__excluded_because="")
+
+    def rated_by(kind: Rater.Kind) -> QuerySet[Episode]:
+        # Starting from the study's few raters spares a look at every episode.
+        return countable.filter(id__in=done_by(kind).filter(rater__study=study).values("episode"))
 
     countable = Episode.objects.countable().filter(study=study)
-    judged, annotated = rated_by(Rater.Kind.JUDGE), rated_by(Rater.Kind.HUMAN)
+    annotated = rated_by(Rater.Kind.HUMAN)
     statuses = dict(study.episodes.values_list("status").annotate(Count("id")))
     return Standing(
         has_model=has_models(),
         episodes=countable.count(),
-        judged=countable.filter(judged).count(),
-        annotated=countable.filter(annotated).count(),
-        both=countable.filter(annotated, judged).count(),
+        judged=rated_by(Rater.Kind.JUDGE).count(),
+        annotated=annotated.count(),
+        both=annotated.filter(Exists(done_by(Rater.Kind.JUDGE).filter(episode=OuterRef("id")))).count(),
         under_way=statuses.get(Episode.Status.RUNNING, 0),
         failed_episodes=statuses.get(Episode.Status.FAILED, 0),
         failed_sheets=Sheet.objects.filter(rater__study=study, status=Sheet.Status.FAILED).count(),
