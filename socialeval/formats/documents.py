@@ -10,6 +10,7 @@ from typing import IO, Any, Literal, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
+from socialeval import progress
 from socialeval.formats import limits, tables, workbooks
 from socialeval.formats.decoding import encoding_of
 from socialeval.formats.errors import FormatError, shown
@@ -141,7 +142,7 @@ class Document:
         with self.open() as file:
             return workbooks.sheet_names(self.name, file)
 
-    def _text(self) -> IO[str]:
+    def _text(self) -> "io.TextIOWrapper[IO[bytes]]":
         # In UTF-16, half an emoji is a decoding error.
         errors = "replace" if self.encoding.startswith(("utf-16", "utf-32")) else "strict"
         return io.TextIOWrapper(self.open(), self.encoding, errors=errors, newline="")
@@ -157,14 +158,19 @@ class Document:
         if self.kind == "xlsx":
             for sheet in [self.sheet] if self.sheet else self._sheet_names:
                 with self.open() as book:
-                    yield from tables.named_rows(self.name, workbooks.sheet_rows(self.name, book, sheet))
+                    rows = workbooks.sheet_rows(self.name, book, sheet)
+                    yield from self._reported(book.tell, tables.named_rows(self.name, rows))
         elif self.kind == "json":
             with self._text() as file:
-                yield from self._decoded(json_values(self.name, file))
+                yield from self._reported(file.buffer.tell, self._decoded(json_values(self.name, file)))
         elif self.kind == "text":
             with self._text() as file:
                 rows = tables.delimited_rows(self.name, file, self.delimiter)
-                yield from self._decoded(tables.named_rows(self.name, rows))
+                yield from self._reported(file.buffer.tell, self._decoded(tables.named_rows(self.name, rows)))
+
+    def _reported(self, position: Callable[[], int], values: Iterable[Value]) -> Iterable[Value]:
+        size = len(self.source) if isinstance(self.source, bytes) else self.source.stat().st_size
+        return progress.through(values, lambda done: position() / max(size, 1))
 
     def _renamed(self, data: dict[str, Any], line: int) -> dict[str, Any]:
         renamed: dict[str, Any] = {}

@@ -11,13 +11,14 @@ from django.core.exceptions import ValidationError
 from django.db import DataError, IntegrityError, connection
 from django.db.models import Field, Model
 
+from socialeval import progress
 from socialeval.episodes.states import load_states
 from socialeval.formats.documents import Document, Record
 from socialeval.formats.errors import FormatError, shown
 from socialeval.formats.json_values import json_values
 from socialeval.library.archives import LOCAL_FIELDS, MANIFEST, VERSION, Manifest
 from socialeval.library.arrivals import UNFINISHED
-from socialeval.library.bulk import batches, insert_values
+from socialeval.library.bulk import batches, insert_values, streamed
 from socialeval.library.content import load_library
 from socialeval.library.study_tables import StudyTable, study_tables, target_of
 from socialeval.library.tally import Tally
@@ -57,13 +58,14 @@ def import_archive(study: Study, document: Document, tally: Tally) -> None:
 
 def _check_contents(study: Study) -> None:
     """What pages and reports take for granted about stored JSON. Raises ValueError."""
+    progress.begin("Checking the archive")
     for rubric in study.rubrics.all():
         parse_rubric(rubric.body)
     for name, kind in study.contents.values_list("protocol", "kind").distinct():
         if kind not in [known.key for known in get_protocol(name).kinds]:
             raise ValueError(f"{name} has no {kind}")
         load_library(study, get_protocol(name))
-    for batch in batches(study.episodes.prefetch_related("seats").iterator(500), 500):
+    for batch in batches(streamed(study.episodes.prefetch_related("seats"), 500), 500):
         states = load_states(batch)
         for episode in batch:
             get_protocol(episode.protocol)
@@ -102,7 +104,11 @@ class _Loader:
                 f for f in table.fields if target_of(f) in self.tables and target_of(f) not in self.ids
             ]
             later += [(table, field) for field in waiting]
-            stored = self._load_table(table, waiting) if table.name in manifest.tables else 0
+            stored = (
+                self._load_table(table, waiting, manifest.tables[table.name])
+                if table.name in manifest.tables
+                else 0
+            )
             self.ids.setdefault(table.model, {})
             if stored != manifest.tables.get(table.name, 0):
                 raise FormatError(self.name, f"its table {table.name} does not have the rows it should")
@@ -130,10 +136,12 @@ class _Loader:
             for line, data in json_values(name, file):
                 yield Record(data if isinstance(data, dict) else {}, name, line)
 
-    def _load_table(self, table: StudyTable, waiting: list["Field[Any, Any]"]) -> int:
+    def _load_table(self, table: StudyTable, waiting: list["Field[Any, Any]"], expected: int) -> int:
+        progress.begin(f"Reading the table {table.name}")
+        records = progress.through(self._records(f"{table.name}.jsonl"), lambda done: done / max(expected, 1))
         fields, stored, ids = table.fields, 0, {}
         allowed = {"id", *(field.name for field in fields)}
-        for batch in batches(self._records(f"{table.name}.jsonl"), 1000):
+        for batch in batches(records, 1000):
             rows = []
             for record in batch:
                 if unknown := record.data.keys() - allowed:

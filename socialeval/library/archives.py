@@ -9,6 +9,8 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from socialeval import progress
+from socialeval.library.bulk import streamed
 from socialeval.library.people_exports import exportable_ids
 from socialeval.library.study_tables import StudyTable, study_tables, target_of
 from socialeval.models.crowd import Recruitment, Submission
@@ -33,6 +35,7 @@ def write_archive(study: Study, path: Path, *, platform_ids: bool) -> int:
     identified = set(exportable_ids(study).values_list("worker", flat=True)) if platform_ids else set()
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
         for table in study_tables():
+            progress.begin(f"Writing the table {table.name}")
             counts[table.name] = 0
             with archive.open(f"{table.name}.jsonl", "w", force_zip64=True) as file:
                 for row in _rows(study, table):
@@ -53,7 +56,7 @@ def write_archive(study: Study, path: Path, *, platform_ids: bool) -> int:
 def _rows(study: Study, table: StudyTable) -> Iterator[dict[str, Any]]:
     travelling = {None, *(other.model for other in study_tables())}
     names = [f.name for f in table.fields if target_of(f) in travelling and f.name not in LOCAL_FIELDS]
-    for row in table.rows(study).values_list("pk", *names).iterator(2000):
+    for row in streamed(table.rows(study).values_list("pk", *names)):
         yield dict(zip(["id", *names], row, strict=True))
 
 

@@ -14,8 +14,9 @@ from django.db import DEFAULT_DB_ALIAS, connection, connections, transaction
 from django.db.backends.sqlite3.base import DatabaseWrapper
 from django.db.models import Model
 
+from socialeval import progress
 from socialeval.database import checked_executor, copy_sqlite, safety_copy_path
-from socialeval.library.bulk import batches, insert_values, one_moment
+from socialeval.library.bulk import batches, insert_values, one_moment, streamed
 from socialeval.models.accounts import User
 from socialeval.models.connections import Connection
 from socialeval.models.studies import Study
@@ -34,15 +35,15 @@ def back_up(path: Path) -> None:
         draft.chmod(0o600)
 
 
-def restore(path: Path, *, replace: bool) -> Path | None:
-    """Returns where the data that was replaced is kept, if there was any."""
+def restore(path: Path, *, replace: bool, name: str = "") -> Path | None:
+    """Returns where the data that was replaced is kept, if there was any. Errors call the file `name`."""
     in_use = any(model._base_manager.exists() for model in (Study, User, Connection))
     if in_use and not replace:
         raise ValueError("The database already holds data. Add --replace to put the backup in its place.")
     with TemporaryDirectory(dir=settings.HOME) as folder:
         # An older backup is migrated as a copy, so that the file itself never changes.
         working = Path(folder, "restoring.sqlite3")
-        _checked_copy(path, working)
+        _checked_copy(path, working, name or str(path))
         with _opened(working) as backup:
             kept = safety_copy_path("restore") if in_use else None
             if kept:
@@ -51,7 +52,8 @@ def restore(path: Path, *, replace: bool) -> Path | None:
     return kept
 
 
-def _checked_copy(path: Path, copy: Path) -> None:
+def _checked_copy(path: Path, copy: Path, name: str) -> None:
+    progress.begin("Checking the backup")
     if not path.is_file():
         raise ValueError(f"There is no file {path}.")
     try:
@@ -62,7 +64,7 @@ def _checked_copy(path: Path, copy: Path) -> None:
             copy_sqlite(backup, copy)
     except sqlite3.DatabaseError:
         raise ValueError(
-            f"{path} is damaged, or is not a backup. A study's archive goes to `socialeval import`."
+            f"{name} is damaged, or is not a backup. A study's archive is imported instead."
         ) from None
 
 
@@ -94,7 +96,8 @@ def _copy(source: str, target: str) -> None:
         for model in models:
             fields = model._meta.concrete_fields
             rows = model._base_manager.using(source).order_by().values_list(*(f.attname for f in fields))
-            for batch in batches(rows.iterator(2000), 2000):
+            progress.begin(f"Copying the table {model._meta.model_name}")
+            for batch in batches(streamed(rows), 2000):
                 insert_values(model, fields, batch, target)
         for statement in database.ops.sequence_reset_sql(no_style(), models):
             cursor.execute(statement)

@@ -2,11 +2,14 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import cache
 from itertools import islice
 from typing import Any, TypeVar
 
 from django.db import DEFAULT_DB_ALIAS, connection, connections, transaction
-from django.db.models import Field, Model
+from django.db.models import Field, Model, QuerySet
+
+from socialeval import progress
 
 T = TypeVar("T")
 
@@ -15,6 +18,12 @@ def batches(items: Iterable[T], size: int) -> Iterator[list[T]]:
     iterator = iter(items)
     while batch := list(islice(iterator, size)):
         yield batch
+
+
+def streamed(rows: "QuerySet[Any, T]", size: int = 2000) -> Iterable[T]:
+    """Fetches `size` rows at a time, and reports the progress."""
+    total = cache(rows.count)
+    return progress.through(rows.iterator(size), lambda done: done / max(total(), 1))
 
 
 def insert_rows(

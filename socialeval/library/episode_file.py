@@ -8,7 +8,7 @@ from pydantic import ConfigDict, Field
 
 from socialeval.formats.cells import OptionalId
 from socialeval.formats.episodes import EpisodeRecord, SeatRecord, TurnRecord
-from socialeval.library.bulk import batches
+from socialeval.library.bulk import batches, streamed
 from socialeval.models.episodes import Episode, Event, Seat
 from socialeval.protocols import state as pure
 
@@ -66,7 +66,7 @@ def _event_of(turn: TurnRecord) -> ExportedEvent:
 
 def episode_lines(episodes: QuerySet[Episode]) -> Iterator[dict[str, Any]]:
     """Each episode as a line of the episodes file."""
-    rows = episodes.select_related("study", "companion").order_by("id").iterator(500)
+    rows = streamed(episodes.select_related("study", "companion").order_by("id"), 500)
     for batch in batches(rows, 500):
         seats: dict[int, list[Seat]] = {episode.id: [] for episode in batch}
         events: dict[int, list[dict[str, Any]]] = {episode.id: [] for episode in batch}

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
+from socialeval import progress
 from socialeval.library import people_exports, table_exports
 from socialeval.library.archives import write_archive
 from socialeval.library.bulk import one_moment
@@ -38,6 +39,7 @@ class Export:
     write: Callable[[Order], int]
 
     def run(self, order: Order) -> int:
+        progress.begin(f"Writing {self.name}")
         with one_moment():
             return self.write(order)
 

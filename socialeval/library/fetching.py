@@ -10,6 +10,7 @@ from urllib.request import urlopen
 
 from django.conf import settings
 
+from socialeval import progress
 from socialeval.formats import limits
 from socialeval.formats.documents import Document
 from socialeval.library.importing import Source
@@ -36,10 +37,12 @@ class Unreachable(ValueError):
 def fetch(download: Download) -> list[Source]:
     """The data set's files, checked. Those that were fetched before are not fetched again."""
     first, *rest = download.files
+    progress.begin("Downloading")
     # One goes ahead, so that being offline takes one timeout to find out.
     sources = [_fetched(download, first)]
     with ThreadPoolExecutor(8) as pool:
-        return [*sources, *pool.map(lambda file: _fetched(download, file), rest)]
+        others = pool.map(lambda file: _fetched(download, file), rest)
+        return [*sources, *progress.through(others, lambda done: done / len(rest))]
 
 
 def _fetched(download: Download, file: RemoteFile) -> Source:

@@ -7,6 +7,7 @@ from pathlib import Path
 from django.db import transaction
 from django.utils import timezone
 
+from socialeval import progress
 from socialeval.formats.documents import Document, documents_at
 from socialeval.formats.errors import FormatError
 from socialeval.formats.transcripts import read_transcripts, shape_of
@@ -58,6 +59,7 @@ def import_sources(
         for file in found:
             document, tally = file.document, Tally(file.document.name, file.title)
             report.files.append(tally)
+            progress.begin(f"Reading {document.name}")
             if document.kind in ("json", "text") and not document.encoding.startswith("utf"):
                 tally.notes.append(f"{document.name} is not UTF-8, and was read as {document.encoding}")
             if isinstance(file.holds, ProtocolReader):

@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import islice
 
+from socialeval import progress
 from socialeval.formats import columns, ratings, transcripts
 from socialeval.formats.documents import Document
 from socialeval.formats.episodes import EpisodeRecord
@@ -96,5 +97,6 @@ def _describe(shown: Preview, found: Recognised) -> None:
         shown.episode = next((episode for _, episode in transcripts.read_transcripts(shown.document)), None)
     layout = ratings.layout_of(shown.document) if found.holds is Holds.RATINGS else None
     if layout and "rater_kind" not in layout.roles:
+        progress.begin(f"Finding the raters in {shown.document.name}")
         for rating in ratings.read_ratings(shown.document):
             shown.raters[rating.rater] = rating.rater_kind == "judge"

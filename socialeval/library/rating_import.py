@@ -4,6 +4,7 @@ from collections.abc import Collection
 from functools import lru_cache
 from typing import NamedTuple
 
+from socialeval import progress
 from socialeval.episodes.states import load_state
 from socialeval.formats.cells import optional_key
 from socialeval.formats.documents import Document
@@ -52,6 +53,7 @@ def import_ratings(
         if not rating.rater_role and kinds.setdefault(rating.rater, rating.rater_kind) != rating.rater_kind:
             raise rating.error("rater_kind", f"{shown(rating.rater)} is a {kinds[rating.rater]} elsewhere")
     matches = match_scales(study, uses, tally)
+    progress.begin(f"Matching {document.name} to its episodes")
     store, placer, gaps = RatingStore(study, tally), _Placer(), 0
     for rating in read_ratings(document, judges=judges):
         episode = episode_of(rating)

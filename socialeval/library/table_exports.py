@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from socialeval.formats.spreadsheets import write_csv
+from socialeval.library.bulk import streamed
 from socialeval.library.episode_file import episode_lines
 from socialeval.library.rubric_matching import wording_mark
 from socialeval.models.ratings import Rater, Rating, Sheet
@@ -52,7 +53,7 @@ def _ratings(study: Study) -> Rows:
         ),
         *("scale", "value", *SLOT, "rationale"),
     )
-    for key, scenario, rater, rubric, repeat, scale, value, seat, turn, topic, why in rows.iterator(5000):
+    for key, scenario, rater, rubric, repeat, scale, value, seat, turn, topic, why in streamed(rows, 5000):
         name, kind, role = raters[rater]
         yield (
             key,

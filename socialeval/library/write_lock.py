@@ -50,12 +50,15 @@ def _on_a_copy() -> Iterator[None]:
             copy.close()
 
 
+def workers_at_work() -> bool:
+    return Worker.objects.filter(
+        outcome="", recruitment__study__simulated=False, participant__seen_at__gt=timezone.now() - LATELY
+    ).exists()
+
+
 def refuse_to_stall_workers(documents: Iterable[Document]) -> None:
     """Paid workers are on the platform's clock, which doesn't stop while they wait for us."""
-    at_work = Worker.objects.filter(
-        outcome="", recruitment__study__simulated=False, participant__seen_at__gt=timezone.now() - LATELY
-    )
-    if connection.vendor != "sqlite" or not at_work.exists():
+    if connection.vendor != "sqlite" or not workers_at_work():
         return
     # The sheets of a workbook share one file.
     files = {document.source: document for document in documents}

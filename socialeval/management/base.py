@@ -8,6 +8,7 @@ from django.core.management.base import BaseCommand, CommandError, CommandParser
 from django.db import DatabaseError
 
 from socialeval.database import prepare_database
+from socialeval.management.steps import showing_steps
 
 
 class _Parser(CommandParser):
@@ -56,7 +57,8 @@ class SocialevalCommand(BaseCommand):
         try:
             if self.needs_database:
                 prepare_database()
-            return super().execute(*args, **options)
+            with showing_steps():
+                return super().execute(*args, **options)
         except BrokenPipeError:
             sys.exit(1)
         except (ValueError, OSError) as error:

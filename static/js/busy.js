@@ -1,9 +1,10 @@
-// While the server works on what a button with data-busy asked for, say so and take no second click.
+// While the server works on what a button with data-busy asked for, show how far it is and take no second click.
 
 // The server sets this cookie with a file, since a download leaves the page where it is.
 const DOWNLOADED = "download_started=1";
 const main = document.querySelector("main");
-const status = Object.assign(document.createElement("div"), { className: "busy", role: "status" });
+const make = (tag, properties) => Object.assign(document.createElement(tag), properties);
+const status = make("div", { className: "busy", role: "status" });
 document.body.append(status);
 let clock = null;
 
@@ -13,13 +14,31 @@ function finish() {
   status.replaceChildren();
 }
 
+async function follow(token, step, bar) {
+  while (step.isConnected) {
+    await new Promise((resolve) => setTimeout(resolve, 400));
+    const answer = await fetch(`/progress/${token}/`, { redirect: "manual" }).catch(() => null);
+    const news = answer?.status === 200 && await answer.json().catch(() => null);
+    if (!news) continue;
+    bar.hidden = news.share === null;
+    bar.value = news.share ?? 0;
+    step.textContent = bar.hidden ? news.step : `${news.step}: ${Math.floor(100 * news.share)}%`;
+  }
+}
+
 document.addEventListener("submit", ({ submitter, defaultPrevented }) => {
   if (defaultPrevented || !submitter?.dataset.busy) return;
+  const token = Math.random().toString(36).slice(2);
+  document.cookie = `busy=${token}; path=/; samesite=strict`;
   document.cookie = `${DOWNLOADED}; path=/; max-age=0`;
   main.inert = true;
   const started = Date.now();
-  const elapsed = Object.assign(document.createElement("span"), { ariaHidden: "true" });
-  status.replaceChildren(`${submitter.dataset.busy} `, elapsed);
+  // These change too often to be read aloud.
+  const elapsed = make("span", { ariaHidden: "true" });
+  const step = make("div", { className: "help", ariaHidden: "true" });
+  const bar = make("progress", { hidden: true, ariaLabel: "This step" });
+  status.replaceChildren(`${submitter.dataset.busy} `, elapsed, step, bar);
+  follow(token, step, bar);
   clock = setInterval(() => {
     elapsed.textContent = `${Math.floor((Date.now() - started) / 1000)} s`;
     if (!document.cookie.includes(DOWNLOADED)) return;

@@ -17,6 +17,7 @@ PUBLIC = {"login", "logout", "join", "enter", "seat-invitation", "health", "heal
 SIGNED_IN = {
     "home",
     "password",
+    "progress",
     "rehearse-default",
     "work",
     "room",

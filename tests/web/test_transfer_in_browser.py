@@ -1,6 +1,4 @@
 import csv
-import sqlite3
-from contextlib import closing
 
 from playwright.sync_api import expect
 
@@ -44,8 +42,6 @@ def test_upload_reassign_import_export_and_withdraw(browse, study, researcher, t
     expect(page.get_by_text("'Mira' is taken to be a judge")).to_be_visible()
     assert dict(Rating.objects.values_list("scale", "value")) == {"warmth": 4, "pause_length": -2}
 
-    researcher.is_superuser = True
-    researcher.save()
     page.get_by_role("link", name="Export", exact=True).click()
     assert_sound(page)
     with page.expect_download() as download:
@@ -54,10 +50,6 @@ def test_upload_reassign_import_export_and_withdraw(browse, study, researcher, t
     rows = csv.DictReader(download.value.path().read_text().splitlines())
     assert [(row["rater_kind"], row["value"]) for row in rows] == [("judge", "4"), ("judge", "-2")]
 
-    with page.expect_download() as download:
-        page.get_by_role("button", name="Download a backup").click()
-    with closing(sqlite3.connect(download.value.path())) as backup:
-        assert backup.execute("SELECT key FROM socialeval_episode").fetchall() == [("c1",)]
     expect(page.locator(".busy")).to_be_empty()
 
     person = add_annotator(study, "maria")

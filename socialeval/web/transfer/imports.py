@@ -14,6 +14,7 @@ from socialeval.library.previews import ROLES, Preview, preview
 from socialeval.library.tally import ImportReport
 from socialeval.models.studies import Study
 from socialeval.web.access import Request, researcher
+from socialeval.web.transfer.busy import showing_progress
 
 SHOWN_NOTES = 5
 
@@ -42,6 +43,7 @@ def upload(request: Request, study: Study) -> HttpResponse:
 
 
 @researcher
+@showing_progress
 def review(request: Request, study: Study, token: str) -> HttpResponse:
     """The preview is the import itself, rolled back."""
     documents, action = uploads.staged(study, token), request.POST.get("action")
@@ -116,6 +118,7 @@ def _imported(request: Request, study: Study, report: ImportReport) -> HttpRespo
 
 @researcher
 @require_POST
+@showing_progress
 def fetch_data(request: Request, study: Study, name: str) -> HttpResponse:
     if not (download := downloads().get(name)):
         raise Http404

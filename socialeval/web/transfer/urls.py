@@ -1,6 +1,6 @@
 from django.urls import path
 
-from socialeval.web.transfer import exports, imports, participants
+from socialeval.web.transfer import backups, busy, exports, imports, participants
 
 urlpatterns = [
     path("s/<slug:study>/import/", imports.upload, name="import"),
@@ -8,7 +8,9 @@ urlpatterns = [
     path("s/<slug:study>/import/fetch/<slug:name>/", imports.fetch_data, name="fetch"),
     path("s/<slug:study>/export/", exports.choose, name="export"),
     path("s/<slug:study>/export/<slug:name>/", exports.download, name="export-file"),
-    path("backup/", exports.backup, name="backup"),
+    path("backups/", backups.backups, name="backups"),
+    path("backup/", backups.download, name="backup"),
+    path("progress/<slug:token>/", busy.how_far, name="progress"),
     path("s/<slug:study>/withdrawal/", participants.search, name="withdrawal"),
     path("s/<slug:study>/withdrawal/<int:participant>/", participants.confirm, name="withdraw"),
 ]

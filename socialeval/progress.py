@@ -1,0 +1,54 @@
+"""How far a long piece of work has come. It costs nothing unless somebody is watching."""
+
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
+from typing import TypeVar
+
+T = TypeVar("T")
+
+# Takes the step in words, and the share of it that is done if that is known.
+Show = Callable[[str, float | None], object]
+EVERY_SECONDS = 0.25
+
+
+@dataclass(slots=True)
+class _Watcher:
+    show: Show
+    step: str = ""
+
+
+_watcher: ContextVar[_Watcher | None] = ContextVar("watcher", default=None)
+
+
+@contextmanager
+def watched(show: Show) -> Iterator[None]:
+    token = _watcher.set(_Watcher(show))
+    try:
+        yield
+    finally:
+        _watcher.reset(token)
+
+
+def begin(step: str) -> None:
+    if watcher := _watcher.get():
+        watcher.step = step
+        watcher.show(step, None)
+
+
+def through(items: Iterable[T], share: Callable[[int], float]) -> Iterable[T]:
+    """The items of the present step. `share` is now and then told how many have gone by."""
+    watcher = _watcher.get()
+    return _reported(items, share, watcher) if watcher else items
+
+
+def _reported(items: Iterable[T], share: Callable[[int], float], watcher: _Watcher) -> Iterator[T]:
+    due = time.monotonic() + EVERY_SECONDS
+    for done, item in enumerate(items):
+        if time.monotonic() >= due:
+            watcher.show(watcher.step, min(share(done), 1))
+            due = time.monotonic() + EVERY_SECONDS
+        yield item
+    watcher.show(watcher.step, None)
