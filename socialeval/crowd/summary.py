@@ -10,6 +10,7 @@ from socialeval.crowd.offers import Cell, cell_of, cells_of
 from socialeval.crowd.pay import ledger
 from socialeval.models.crowd import Match, Place, Recruitment, Worker
 from socialeval.models.studies import Study
+from socialeval.wording import counted
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,28 +61,46 @@ def guessing(recruitment: Recruitment) -> list[Guessing]:
     return found
 
 
-def crowd_summary(study: Study) -> list[tuple[str, int | str]]:
-    """Participant flow and pay, for a paper's methods."""
-    lines: list[tuple[str, int | str]] = []
-    for recruitment in study.recruitments.exclude(workers=None).order_by("id"):
-        accounts, sign = ledger(recruitment), recruitment.get_currency_display()
-        outcomes = Counter(account.worker.outcome for account in accounts)
-        versions = Counter(
-            recruitment.workers.exclude(consent=None).values_list("consent__version", flat=True)
+@dataclass(frozen=True, slots=True)
+class Flow:
+    """One recruitment's participants and pay, for a paper's methods."""
+
+    name: str
+    sentence: str
+    lines: list[tuple[str, int | str]]
+
+
+def crowd_summary(study: Study) -> list[Flow]:
+    return [_flow(recruitment) for recruitment in study.recruitments.exclude(workers=None).order_by("id")]
+
+
+def _flow(recruitment: Recruitment) -> Flow:
+    accounts, sign = ledger(recruitment), recruitment.get_currency_display()
+    outcomes = Counter(account.worker.outcome for account in accounts)
+    fates = {outcome.label.lower(): outcomes[outcome] for outcome in Worker.Outcome}
+    fates["still at work"] = outcomes[""]
+    versions = Counter(recruitment.workers.exclude(consent=None).values_list("consent__version", flat=True))
+    rates = [account.hourly for account in accounts if account.in_full and account.hourly]
+    owed = f"{sign}{sum((account.total for account in accounts), Decimal(0)):.2f}"
+    hourly = f"{sign}{median(rates):.2f}" if rates else "none"
+    guessed = {
+        f"guessed right that the partner was a {each.partner}": (
+            f"{round((each.right.value or 0) * each.answers)} of {each.answers}"
         )
-        rates = [account.hourly for account in accounts if account.in_full and account.hourly]
-        own: list[tuple[str, int | str]] = [
-            ("entered", len(accounts)),
-            *[(f"agreed to consent version {version}", n) for version, n in sorted(versions.items())],
-            *[(outcome.label.lower(), outcomes[outcome]) for outcome in Worker.Outcome],
-            ("still at work", outcomes[""]),
-            ("owed in all", f"{sign}{sum((account.total for account in accounts), Decimal(0)):.2f}"),
-            ("median hourly pay of those paid in full", f"{sign}{median(rates):.2f}" if rates else "none"),
-        ]
-        for guesses in guessing(recruitment):
-            right = round((guesses.right.value or 0) * guesses.answers)
-            own.append(
-                (f"guessed right that the partner was a {guesses.partner}", f"{right} of {guesses.answers}")
-            )
-        lines += [(f"{recruitment.name}: {label}", figure) for label, figure in own]
-    return lines
+        for each in guessing(recruitment)
+    }
+    ends = "; ".join(f"{fate}: {count}" for fate, count in fates.items() if count)
+    sentences = [
+        f"{counted(len(accounts), 'participant')} entered “{recruitment.name}” ({ends}), for {owed} in all.",
+        *([f"The median hourly pay of those paid in full was {hourly}."] if rates else []),
+        *(f"{share} answers {label}." for label, share in guessed.items()),
+    ]
+    lines: list[tuple[str, int | str]] = [
+        ("entered", len(accounts)),
+        *[(f"agreed to consent version {version}", n) for version, n in sorted(versions.items())],
+        *fates.items(),
+        ("owed in all", owed),
+        ("median hourly pay of those paid in full", hourly),
+        *guessed.items(),
+    ]
+    return Flow(recruitment.name, " ".join(sentences), lines)

@@ -105,6 +105,10 @@ class Episode(models.Model):
         ]
 
     @property
+    def is_countable(self) -> bool:
+        return self.status == self.Status.ENDED and not self.practice and not self.excluded_because
+
+    @property
     def is_over(self) -> bool:
         return self.status in (self.Status.ENDED, self.Status.ABANDONED)
 

@@ -60,6 +60,8 @@ def intervals(
     shared |= _by_group("color", groups)
     stacked = len({row["label"] for row in data}) < len(data)
     if stacked:
+        # Lines between the labels show which dots belong together.
+        shared["y"] |= {"axis": {"grid": True, "tickBand": "extent"}}
         shared["yOffset"] = {"field": "group", "type": "nominal", "sort": groups}
     bars = {"x": {**x, "field": "low"}, "x2": {"field": "high"}}
     layers = [

@@ -59,6 +59,10 @@ class RatingResult(NamedTuple):
 
 
 class Results(Protocol):
+    @property
+    def tuning(self) -> frozenset[str] | None:
+        """The scenarios set aside for tuning judges, which no figure on a judge's agreement may rest on."""
+
     def episodes(self, protocol: str | None = None) -> Sequence[EpisodeResult]: ...
 
     def rubrics(self) -> Sequence[Rubric]:

@@ -64,6 +64,8 @@ class Dashboard:
     title: str
     # The second argument is the filters in the address. As CSV or JSON, a report is its first table.
     build: Callable[[Results, Mapping[str, str]], list[Section]]
+    # One line for the list of reports.
+    summary: str = ""
 
 
 def figure(key: str, estimate: Estimate, link: str = "") -> dict[str, Cell]:

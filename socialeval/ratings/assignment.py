@@ -67,7 +67,9 @@ def next_sheet(round: Round, participant: Participant) -> Sheet | NoSheet:
     checks = {item.purpose: item for item in _checks(round, rater).reverse()}
     if item := checks.get(Sheet.Purpose.TRAINING) or checks.get(Sheet.Purpose.TEST):
         return _lease(round, item, rater)
-    if item := _choose(round, rater) or (_choose(round, rater) if top_up(round) else None):
+    # Before every draw, so that an episode which ended late has the same chance as the others.
+    top_up(round)
+    if item := _choose(round, rater):
         gold = checks.get(Sheet.Purpose.GOLD)
         return _lease(round, gold if gold and _gold_is_due(round, rater) else item, rater)
     held = Sheet.objects.filter(round=round, leased_until__isnull=False).values("item_id")

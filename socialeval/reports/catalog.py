@@ -74,7 +74,7 @@ class Built:
 
 def all_reports() -> dict[str, Report]:
     dashboards = [
-        Report(dashboard.key, dashboard.title, protocol.title, dashboard.build, protocol=name)
+        Report(dashboard.key, dashboard.title, protocol.title, dashboard.build, dashboard.summary, name)
         for name, protocol in all_protocols().items()
         for dashboard in protocol.dashboards
     ]

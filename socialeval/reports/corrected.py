@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 import numpy as np
-from django.db.models import Max, Q
+from django.db.models import Case, Max, Q, When
 
 from socialeval.models.ratings import Rater, Sheet
 from socialeval.protocols import charts
@@ -23,8 +23,8 @@ from socialeval.wording import counted
 TITLE = "What people would have scored"
 NO_JUDGE = "No judge has scored a player yet. Judge some episodes, and have people annotate a random sample."
 NOT_RANDOM = (
-    "No correction can be made: too few of the items that people rated were drawn at random. Ratings of "
-    "picked or imported episodes can't stand for the rest. Start an annotation round with a random sample."
+    "No correction can be made: people have rated too few items that were drawn at random. Have them rate a "
+    "round of all episodes, or of a random sample. Picked or imported ones can't stand for the rest."
 )
 METHOD = (
     "PPI++ corrects each player's mean by the judge's error on that player's randomly drawn items. The draw "
@@ -86,8 +86,9 @@ def _after_the_draw(dataset: Dataset, rubric: str) -> Mask:
     """For each episode, whether it ended after the last random sample was drawn, and so had no chance."""
     sheets = dataset.source.sheets().filter(picked__in=Sheet.AT_RANDOM)
     sheets = sheets.filter(rubric=dataset.stored_rubrics[rubric]) if rubric else sheets
-    drawn = sheets.aggregate(last=Max("item__round__created_at"))["last"]
-    if drawn is None or sheets.filter(picked=Sheet.Picked.ALL).exists():
+    # A round of all episodes draws afresh with each sheet that it hands out.
+    moment = Case(When(picked=Sheet.Picked.ALL, then="created_at"), default="item__round__created_at")
+    if (drawn := sheets.aggregate(last=Max(moment))["last"]) is None:
         return np.zeros(len(dataset.ids), bool)
     late = dataset.source.episodes().filter(Q(created_at__gt=drawn) | Q(ended_at__gt=drawn))
     return np.isin(dataset.ids, list(late.values_list("id", flat=True)))
@@ -108,7 +109,7 @@ def _correct(board: Board, player: str) -> Corrected:
     estimate = found.estimate.within(*board.bounds) if board.bounds else found.estimate
     if board.undrawable is not None and (late := int(board.undrawable[board.players[player]].sum())):
         estimate = estimate.warned(
-            f"covers {counted(late, 'item')} newer than the random sample: draw another"
+            f"covers {counted(late, 'item')} newer than the random sample: have some of them rated"
         )
     return replace(found, estimate=estimate)
 

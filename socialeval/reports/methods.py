@@ -1,7 +1,7 @@
 """The methods of a study, written from its records."""
 
 import json
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping
 
 from django.db.models import Case, Count, Q, Value, When
@@ -10,13 +10,19 @@ from socialeval import __version__
 from socialeval.crowd.summary import crowd_summary
 from socialeval.models.episodes import Episode, Seat
 from socialeval.models.ratings import Rater, Sheet
-from socialeval.models.rounds import Adjudication
+from socialeval.models.rounds import Adjudication, Round
 from socialeval.models.studies import Study
 from socialeval.protocols.sections import Column, Row, Section
 from socialeval.reports.dataset import Dataset
 from socialeval.reports.sources import Source
 from socialeval.stats.bootstrap import DRAWS
 from socialeval.wording import counted, listed
+
+_SELECTIONS: dict[str, str] = {
+    Round.Selection.ALL: "all episodes",
+    Round.Selection.RANDOM: "a random sample of episodes, stratified by player,",
+    Round.Selection.HAND: "episodes picked by hand",
+}
 
 
 def methods(dataset: Dataset, filters: Mapping[str, str]) -> list[Section]:
@@ -92,10 +98,14 @@ def _models(study: Study) -> Section:
         | {"calls": n, "unusable_replies": unused[key]}
         for key, n in sorted(total.items())
     ]
-    served = [
-        f"{model} (served as {name}; {role}; {sent})" for role, model, name, sent in sorted(total) if name
-    ]
-    sentence = f"Models, with the parameters really sent: {listed(served)}. Calls: {total.total():,}."
+    uses: dict[str, list[str]] = defaultdict(list)
+    for part, model, name, sent in sorted(total):
+        if name:
+            settings = [f"{key} {value}" for key, value in json.loads(sent).items() if key != "model"]
+            called = model if name == model else f"{model} (served as {name})"
+            uses[called].append(f"as a {part} ({', '.join(settings) or 'no parameters'})")
+    told = [f"{model} was asked {listed(dict.fromkeys(own))}." for model, own in uses.items()]
+    sentence = " ".join([*told, f"That took {counted(total.total(), 'call')}."])
     return _section("models", "Models", sentence, rows)
 
 
@@ -167,13 +177,15 @@ def _people(study: Study) -> Section:
 
 
 def _crowd(study: Study) -> Section:
-    lines = crowd_summary(study)
-    rows: list[Row] = [{"stage": label, "figure": value} for label, value in lines]
-    told = "; ".join(f"{label}: {value}" for label, value in lines if value)
-    return _section("crowd", "Paid workers", f"{told}.", rows)
+    flows = crowd_summary(study)
+    rows: list[Row] = [
+        {"stage": f"{flow.name}: {label}", "figure": figure} for flow in flows for label, figure in flow.lines
+    ]
+    return _section("crowd", "Paid workers", " ".join(flow.sentence for flow in flows), rows)
 
 
 def _rounds(study: Study) -> Section:
+    rounds = list(study.rounds.select_related("rubric").order_by("id"))
     rows: list[Row] = [
         {
             "round": each.name,
@@ -183,12 +195,16 @@ def _rounds(study: Study) -> Section:
             "seed": str(each.seed),
             "raters_each": each.raters_per_episode,
         }
-        for each in study.rounds.select_related("rubric").order_by("id")
+        for each in rounds
     ]
+    alike: dict[tuple[str, int], list[str]] = defaultdict(list)
+    for each in rounds:
+        alike[_SELECTIONS[each.selection], each.raters_per_episode].append(f"“{each.name}”")
     told = [
-        f"{row['round']} ({str(row['episodes']).lower()}; {row['raters_each']} per episode)" for row in rows
+        f"{listed(names)} took {episodes} and asked for {counted(raters, 'annotator')} on each."
+        for (episodes, raters), names in alike.items()
     ]
-    return _section("rounds", "Annotation rounds", f"Annotation rounds: {listed(told)}.", rows)
+    return _section("rounds", "Annotation rounds", " ".join(told), rows)
 
 
 def _exclusions(study: Study) -> Section:
@@ -199,7 +215,7 @@ def _exclusions(study: Study) -> Section:
             related.exclude(excluded_because="").values_list("excluded_because").annotate(Count("id"))
         )
     ]
-    told = [f"{row['what']}: {row['count']} ({row['reason']})" for row in rows]
+    told = [f"{row['count']} of the {row['what']} ({row['reason']})" for row in rows]
     return _section("exclusions", "Exclusions", f"Excluded were {listed(told)}.", rows)
 
 

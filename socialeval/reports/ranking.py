@@ -5,7 +5,7 @@ from itertools import combinations
 
 from socialeval.protocols.sections import Column, Section, figure
 from socialeval.stats import Estimate
-from socialeval.wording import listed
+from socialeval.wording import counted, listed
 
 MEANINGS = {1: "higher", 0: "tie", -1: "lower"}
 
@@ -56,7 +56,7 @@ class Ranking:
         section = Section(
             "differences",
             f"Differences in {title}",
-            f"The data separate {separated} of the {len(rows)} pairs of players.",
+            f"The data separate {separated} of {counted(len(rows), 'pair')} of players.",
             [Column(key, title) for key, title in titles.items()],
             rows,
             notes=[

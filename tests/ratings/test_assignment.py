@@ -161,3 +161,12 @@ def test_someone_whose_untouched_sheet_went_to_another_is_not_told_that_all_is_d
     assert next_sheet(round, people[0]) == NoSheet.LEASED
     expire(taken)
     assert next_sheet(round, people[0]) == idle
+
+
+def test_an_episode_that_ends_late_joins_the_queue_before_the_rest_is_done(study, people):
+    add_episodes(study, 3)
+    round = create_round(study, rubric())
+    study.episodes.filter(key="talk-0").update(excluded_because="Abuse")
+    late = add_episode(study, "late")
+    next_sheet(round, people[0])
+    assert round.items.filter(episode=late).exists() and progress(round).episodes == 3

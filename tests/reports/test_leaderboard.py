@@ -1,4 +1,5 @@
 import pytest
+from django.utils import timezone
 
 from socialeval.models.ratings import Rater, Sheet
 from socialeval.protocols.rubrics import Slot, Total
@@ -85,6 +86,21 @@ def test_a_correction_warns_of_episodes_that_the_sample_could_not_reach(study):
     assert "newer" not in rows(study, "corrected")[0]["mean_note"]
     rate(play(study), "judge", [1, 1])
     assert "1 item newer than the random sample" in rows(study, "corrected")[0]["mean_note"]
+
+
+def test_a_round_of_all_episodes_stands_only_for_those_before_its_last_sheet(study):
+    populate(study, 6, 4)
+    Sheet.objects.filter(picked="random").update(picked="all", created_at=timezone.now())
+    assert "newer" not in rows(study, "corrected")[0]["mean_note"]
+    rate(play(study), "judge", [1, 1])
+    assert "1 item newer than the random sample" in rows(study, "corrected")[0]["mean_note"]
+
+
+def test_an_audit_without_intervals_does_not_clear_the_judge(study):
+    episode = play(study)
+    rate(episode, "judge", [10, 0])
+    rate(episode, "pat", [0, 0])
+    assert "too little data" in sections(study, "bias")[0].sentence
 
 
 def test_ratings_made_in_play_survive_a_rewording_but_not_a_new_range(study):

@@ -54,7 +54,7 @@ def test_the_methods_summary_comes_from_the_records(study):
     )
     text = {topic: row["text"] for topic, row in by(rows(study, "methods"), "topic").items()}
     assert "2 episodes from 2 scenarios. Episodes left out: 1 excluded and 1 abandoned" in text["Episodes"]
-    assert 'alpha (served as alpha-0613; player; {"temperature": 1})' in text["Models"]
+    assert "alpha (served as alpha-0613) was asked as a player (temperature 1)" in text["Models"]
     assert "2 annotators rated 1 episode" in text["People"]
     assert "Pasted text" in text["Exclusions"]
     assert [(row["calls"], row["unusable_replies"]) for row in rows(study, "methods", "models")] == [(2, 1)]

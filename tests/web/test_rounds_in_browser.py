@@ -5,6 +5,7 @@ from playwright.sync_api import expect
 from socialeval.library.importing import import_sources, sources_at
 from socialeval.models.ratings import Rater, Rating, Sheet
 from socialeval.ratings.assignment import next_sheet
+from tests.browsers import assert_sound
 from tests.ratings.builders import add_annotator, add_episodes, rate
 from tests.reference import reference
 
@@ -35,6 +36,21 @@ def answer(page, *keys):
     for key in (*keys, "Control+Enter"):
         page.keyboard.press(key)
     expect(page.locator(f'[data-copy-key="{sheet}"]')).to_have_count(0)
+
+
+def test_episodes_are_picked_for_a_round_by_ticking_them(browse, study, researcher):
+    add_episodes(study, 3)
+    page = browse(researcher)
+    page.goto(f"/s/{study.slug}/episodes/")
+    for key in ("talk-0", "talk-2"):
+        page.get_by_label(f"Pick episode {key}").check()
+    assert_sound(page)
+    page.get_by_role("button", name="Have people rate the ticked").click()
+    expect(page.get_by_label("Ids of the picked episodes")).to_be_visible()
+    expect(page.get_by_label("Size of the random sample")).to_be_hidden()
+    page.get_by_role("button", name="Start the round").click()
+    expect(page.get_by_text("by hand")).to_have_count(2)
+    assert set(study.rounds.get().items.values_list("episode__key", flat=True)) == {"talk-0", "talk-2"}
 
 
 def test_from_own_rubric_to_adjudication(browse, study, researcher, annotator):

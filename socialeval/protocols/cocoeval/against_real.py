@@ -249,4 +249,9 @@ def episode_sections(results: Results, episode: int) -> list[Section]:
     return [Section("behaviours", "Behaviours", sentence, columns, rows)]
 
 
-DASHBOARD = Dashboard("behaviours", "Behaviours: simulated against real", _build)
+DASHBOARD = Dashboard(
+    "behaviours",
+    "Behaviours: simulated against real",
+    _build,
+    "Each model's rates beside the real continuation's.",
+)

@@ -141,4 +141,9 @@ def _unmatched(turns: list[Authored], models: list[str]) -> list[str]:
     ]
 
 
-DASHBOARD = Dashboard("behaviours-by-player", "Behaviours: people against models", _build)
+DASHBOARD = Dashboard(
+    "behaviours-by-player",
+    "Behaviours: people against models",
+    _build,
+    "Rates by who wrote the turn, in any protocol.",
+)

@@ -31,9 +31,8 @@ def against_people(results: Results, filters: Mapping[str, str]) -> list[Section
     judges = _moments(results)
     if not judges:
         advice = f"Judge some episodes, and have people rate the same ones under “{RUBRIC.title}”."
-        return [
-            Section("evaluator", TITLE, f"No episode has been rated by both a judge and people. {advice}")
-        ]
+        what = "episode" if results.tuning is None else "held-out episode"
+        return [Section("evaluator", TITLE, f"No {what} has been rated by both a judge and people. {advice}")]
     outcomes = {judge: [moment for moment in moments if moment.last] for judge, moments in judges.items()}
     link = report_link("agreement", rubric=RUBRIC.key, scale=SCALE.key)
     rows: list[Row] = []
@@ -60,6 +59,8 @@ def against_people(results: Results, filters: Mapping[str, str]) -> list[Section
         "trajectories, and at the last for outcomes. Sheets are carried forward, then people averaged.",
         "The agreement report compares the same ratings topic by topic, and people with each other.",
     ]
+    if results.tuning is not None:
+        notes.append("These figures are from held-out scenarios.")
     if len({frozenset(moment.episode for moment in moments) for moments in outcomes.values()}) > 1:
         notes.append("The judges did not all rate the same episodes.")
     chart = charts.intervals(marks, "Correlation with people", domain=(-1, 1), reference=0)
@@ -73,10 +74,11 @@ def against_people(results: Results, filters: Mapping[str, str]) -> list[Section
 def _moments(results: Results) -> dict[str, list[Moment]]:
     rated = dict(trajectories(results))
     people = rated.pop(HUMANS, {})
-    scenarios = {episode.id: episode.scenario for episode in results.episodes(PROTOCOL_NAME)}
+    tuning = results.tuning or ()
+    scenarios = {e.id: e.scenario for e in results.episodes(PROTOCOL_NAME) if e.scenario not in tuning}
     found: dict[str, list[Moment]] = {}
     for judge, judged in rated.items():
-        for episode in sorted(judged.keys() & people.keys()):
+        for episode in sorted(judged.keys() & people.keys() & scenarios.keys()):
             own, theirs, asked = judged[episode].consensus, people[episode].consensus, people[episode].asked
             found.setdefault(judge, []).extend(
                 Moment(episode, scenarios[episode], turn, turn == asked[-1], own[turn], theirs[turn])

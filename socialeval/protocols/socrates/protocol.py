@@ -45,10 +45,24 @@ class Socrates(PlayableProtocol):
     judge_methods = {RUBRIC.key: (TOPIC_LOCALIZED, EVERY_TURN)}
     drafters = (curation.DRAFTER,)
     dashboards = (
-        Dashboard("mediators", "Mediators", dashboards.leaderboard),
-        Dashboard("mediation-domains", "Gain by domain", dashboards.by_domain),
-        Dashboard("mediation-conditions", "Gain by condition", dashboards.by_condition),
-        Dashboard("mediation-evaluator", "Evaluator against people", evaluator_check.against_people),
+        Dashboard(
+            "mediators", "Mediators", dashboards.leaderboard, "Consensus gain, timeliness and effectiveness."
+        ),
+        Dashboard(
+            "mediation-domains", "Gain by domain", dashboards.by_domain, "Where each mediator helps most."
+        ),
+        Dashboard(
+            "mediation-conditions",
+            "Gain by condition",
+            dashboards.by_condition,
+            "How each condition shifts the gain.",
+        ),
+        Dashboard(
+            "mediation-evaluator",
+            "Evaluator against people",
+            evaluator_check.against_people,
+            "Whether it follows people on trajectories and outcomes.",
+        ),
     )
 
     def tasks(self, library: Library, options: staging.MediationOptions) -> Iterator[Task | Skipped]:

@@ -11,6 +11,7 @@ from urllib.parse import urlencode
 from socialeval.protocols.results import Results
 from socialeval.protocols.sections import Column, Dashboard, Row, Section, behind_link, choose
 from socialeval.protocols.sotopia.seat_scores import BOUNDS, NAME, SeatScore, seat_scores
+from socialeval.wording import counted
 
 SPREAD = 3
 FEWEST = 2
@@ -87,8 +88,8 @@ def build(results: Results, filters: Mapping[str, str]) -> list[Section]:
         for candidate in chosen
     ]
     sentence = (
-        f"The {len(chosen)} hardest for {target.chosen} of the {len(candidates)} seats that it played at "
-        f"least {FEWEST} times, on {scores.wording}."
+        f"{target.chosen} played {counted(len(candidates), 'seat')} at least {FEWEST} times. These are the "
+        f"hardest for it, on {scores.wording}."
     )
     if tied := sum(c.difficulty == chosen[-1].difficulty for c in candidates[len(chosen) :]):
         sentence += f" The last ties on difficulty with {tied} left out."
@@ -106,4 +107,9 @@ def build(results: Results, filters: Mapping[str, str]) -> list[Section]:
     ]
 
 
-DASHBOARD = Dashboard("sotopia-hard-set", "Compute a hard set", build)
+DASHBOARD = Dashboard(
+    "sotopia-hard-set",
+    "Compute a hard set",
+    build,
+    "The seats that one model finds hardest, to save as a set.",
+)

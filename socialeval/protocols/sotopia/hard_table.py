@@ -162,4 +162,6 @@ def _differences(groups: Groups) -> Section:
     )
 
 
-DASHBOARD = Dashboard("sotopia-hard", "SOTOPIA-hard", build)
+DASHBOARD = Dashboard(
+    "sotopia-hard", "SOTOPIA-hard", build, "People and models in the hard seats, side by side."
+)

@@ -1,7 +1,8 @@
 """A section's table as it is shown to people. Pages, the terminal and LaTeX all print this grid."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from string import ascii_lowercase
 
 from socialeval.protocols.sections import Cell, Column, Row, Section
 
@@ -10,8 +11,8 @@ from socialeval.protocols.sections import Cell, Column, Row, Section
 class Shown:
     text: str
     interval: str
-    # The number of the footnote that qualifies it, or 0.
-    footnote: int
+    # The mark of the footnote that qualifies it, if any does.
+    footnote: str
     note: str
     link: str
     numeric: bool
@@ -27,31 +28,39 @@ class Heading:
 class Grid:
     headings: Sequence[Heading]
     rows: Sequence[Sequence[Shown]]
-    footnotes: Sequence[str]
+    # Texts by mark.
+    footnotes: Mapping[str, str]
 
 
 def grid(section: Section) -> Grid:
-    footnotes: dict[str, int] = {}
+    marks: dict[str, str] = {}
     headings = [
         Heading(column.title, not any(isinstance(row.get(column.key), str) for row in section.rows))
         for column in section.columns
     ]
     columns = list(zip(section.columns, headings, strict=True))
-    rows = [[_shown(row, column, h.numeric, footnotes) for column, h in columns] for row in section.rows]
-    return Grid(headings, rows, [f"{note[0].upper()}{note[1:].rstrip('.')}." for note in footnotes])
+    rows = [[_shown(row, column, h.numeric, marks) for column, h in columns] for row in section.rows]
+    footnotes = {mark: f"{note[0].upper()}{note[1:].rstrip('.')}." for note, mark in marks.items()}
+    return Grid(headings, rows, footnotes)
 
 
-def _shown(row: Row, column: Column, numeric: bool, footnotes: dict[str, int]) -> Shown:
+def _shown(row: Row, column: Column, numeric: bool, marks: dict[str, str]) -> Shown:
     value, note = row.get(column.key), row.get(f"{column.key}_note")
     ends = [row.get(key) for key in column.interval or (f"{column.key}_low", f"{column.key}_high")]
     return Shown(
         text="undefined" if value is None and note else _text(value, column.digits),
         interval="" if None in ends else f"[{', '.join(_text(end, column.digits) for end in ends)}]",
-        footnote=footnotes.setdefault(str(note), len(footnotes) + 1) if note else 0,
+        footnote=marks.setdefault(str(note), _mark(len(marks))) if note else "",
         note=str(note or ""),
         link=str(row.get(f"{column.key}_link") or ""),
         numeric=numeric,
     )
+
+
+def _mark(position: int) -> str:
+    """a to z, then aa. A raised digit after a figure would read as a power."""
+    before, letter = divmod(position, 26)
+    return (_mark(before - 1) if before else "") + ascii_lowercase[letter]
 
 
 def _text(value: Cell, digits: int) -> str:

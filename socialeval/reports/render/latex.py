@@ -30,7 +30,7 @@ def latex_table(section: Section) -> str:
         "r" if heading.numeric else _text_column([row[index] for row in table.rows])
         for index, heading in enumerate(table.headings)
     )
-    footnotes = [f"$^{{{n}}}${escape(text)}" for n, text in enumerate(table.footnotes, 1)]
+    footnotes = [rf"\textsuperscript{{{mark}}}{escape(text)}" for mark, text in table.footnotes.items()]
     small_print = " ".join([*map(escape, section.notes), *footnotes])
     lines = [
         r"% Needs \usepackage{booktabs}",

@@ -72,7 +72,7 @@ def as_text(sections: Sequence[Section], width: int | None = None) -> str:
             for row in shown.rows:
                 table.add_row(*map(_cell, row))
             console.print(table)
-        for note in (*section.notes, *(f"({n}) {note}" for n, note in enumerate(shown.footnotes, 1))):
+        for note in (*section.notes, *(f"({mark}) {note}" for mark, note in shown.footnotes.items())):
             console.print(_plain(note))
         console.print()
     return "".join(f"{line.rstrip()}\n" for line in text.getvalue().splitlines())

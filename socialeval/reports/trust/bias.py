@@ -61,14 +61,17 @@ def _audit(dataset: Dataset, items: Items, judge: str) -> Section:
             marks.append(charts.Interval(name, error, factor))
             if gap.sign > 0:
                 findings.append(f"“{name}” (by {gap})")
-    sentence = f"On {items.scale.title}, {judge} is more generous than elsewhere to {listed(findings)}."
+    if findings:
+        sentence = f"On {items.scale.title}, {judge} is more generous than elsewhere to {listed(findings)}."
+    elif any(row["difference_low"] is not None for row in rows):
+        sentence = f"On {items.scale.title}, no group gets a clearly different error from {judge}."
+    else:
+        sentence = f"On {items.scale.title}, there is too little data to compare any group with the others."
     titles = {"factor": "By", "group": "Group", "n": "Items", "bias": "Judge less people"}
     return Section(
         "bias",
         TITLE,
-        sentence
-        if findings
-        else f"On {items.scale.title}, no group gets a clearly different error from {judge}.",
+        sentence,
         [
             *(Column(key, title) for key, title in titles.items()),
             Column("difference", "Against the other groups"),

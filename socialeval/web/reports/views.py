@@ -5,6 +5,7 @@ from django.utils.http import urlencode
 from django.utils.text import slugify
 
 from socialeval.models.studies import Study
+from socialeval.ratings.rubrics import protocols_in
 from socialeval.reports import catalog
 from socialeval.reports.render import output
 from socialeval.reports.render.pictures import DRAWER
@@ -23,7 +24,7 @@ DOWNLOADS = {
 
 @researcher
 def index(request: Request, study: Study) -> HttpResponse:
-    played = set(study.episodes.countable().order_by().values_list("protocol", flat=True).distinct())
+    played = protocols_in(study)
     groups: dict[str, list[catalog.Report]] = {catalog.SCORES: []}
     # A protocol's dashboards follow the general scores, and are offered once it has episodes.
     for each in sorted(catalog.all_reports().values(), key=lambda report: not report.protocol):
@@ -56,6 +57,7 @@ def report(request: Request, study: Study, name: str) -> HttpResponse:
         "kept": {key: value for key, value in filters.items() if key not in declared},
         "scope": urlencode(scope),
         "notices": built.notices,
+        "empty": not any(section.rows or section.chart for section in built.sections),
         "sections": render_sections(built.sections, study, scope=scope, filters=filters),
     }
     return render(request, "reports/report.html", context)

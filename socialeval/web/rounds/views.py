@@ -47,6 +47,9 @@ def rounds(request: Request, study: Study) -> HttpResponse:
 def new(request: Request, study: Study) -> HttpResponse:
     form = NewRoundForm(request.POST or None, study)
     form.initial["rubric"] = request.GET.get("rubric")
+    if ticked := [id for id in request.GET.getlist("episode") if id.isdecimal() and len(id) < 19]:
+        keys = study.episodes.filter(id__in=ticked).values_list("key", flat=True)
+        form.initial.update(selection=Round.Selection.HAND, keys="\n".join(keys))
     if form.is_valid():
         given, (fields, people) = form.cleaned_data, form.settings()
         fields |= {name: given[name] for name in ("protocol", "selection", "seed", "keys")}

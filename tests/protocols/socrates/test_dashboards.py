@@ -18,6 +18,8 @@ FAILED = 999
 
 
 class Study:
+    tuning = None
+
     def __init__(self):
         self.found, self.rated = [], []
 
@@ -160,6 +162,9 @@ def test_the_evaluator_is_compared_with_people_at_each_exchange_and_at_the_end(r
     assert row["outcome_r"] == approx(np.corrcoef([5, 3, 2], [4, 2, 3])[0, 1])
     assert (row["exchanges"], row["episodes"], row["bias"]) == (6, 3, approx(2 / 4 / 6))
     assert [len(section.chart["data"]["values"]) for section in (along, outcomes)] == [6, 3]
+    results.tuning = {"x"}
+    (row,) = results.report("mediation-evaluator")[0].rows
+    assert row["trajectory_r"] == approx(np.corrcoef([3, 3, 1, 2], [2, 2, 1, 3])[0, 1])
 
 
 def test_an_episode_is_drawn_beside_its_baseline_with_interventions_marked(results):

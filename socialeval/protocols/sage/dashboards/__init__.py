@@ -10,11 +10,35 @@ from socialeval.protocols.sage.dashboards import (
 from socialeval.protocols.sections import Dashboard
 
 DASHBOARDS = (
-    Dashboard("sage-leaderboard", "Final emotion", leaderboard.build),
-    Dashboard("sage-trajectories", "Trajectories", trajectories.build),
-    Dashboard("sage-tokens", "Tokens", tokens.build),
-    Dashboard("sage-strategies", "Strategies", strategy_use.build),
-    Dashboard("sage-instruments", "Instruments", instruments.build),
-    Dashboard("sage-people", "Simulator against people", people.build),
-    Dashboard("sage-seekers", "Seeker ranks", seekers.build),
+    Dashboard(
+        "sage-leaderboard",
+        "Final emotion",
+        leaderboard.build,
+        "How each supporter leaves the seeker, also by hidden intention.",
+    ),
+    Dashboard(
+        "sage-trajectories", "Trajectories", trajectories.build, "The seeker's emotion after each reply."
+    ),
+    Dashboard("sage-tokens", "Tokens", tokens.build, "What a supporter's score costs in tokens."),
+    Dashboard(
+        "sage-strategies",
+        "Strategies",
+        strategy_use.build,
+        "Which strategies are used, and what follows them.",
+    ),
+    Dashboard(
+        "sage-instruments",
+        "Instruments",
+        instruments.build,
+        "Final emotion against rated relationship and empathy.",
+    ),
+    Dashboard(
+        "sage-people",
+        "Simulator against people",
+        people.build,
+        "Whether annotators see the same changes of emotion.",
+    ),
+    Dashboard(
+        "sage-seekers", "Seeker ranks", seekers.build, "Whether seeker models rank the supporters alike."
+    ),
 )

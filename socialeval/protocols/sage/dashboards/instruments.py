@@ -56,11 +56,14 @@ def build(results: Results, filters: Mapping[str, str]) -> list[Section]:
         rows.append(_row(measure, own, r))
         if measure.total == measure.rubric.totals[0]:
             plots.append(_plot(measure, own, r))
-            findings.append(f"{r} for “{measure.rubric.title}” as rated by {measure.rater}")
+            if r.value is not None:
+                findings.append(f"{r} for “{measure.rubric.title}” as rated by {measure.rater}")
     table = Section(
         "correlations",
         TITLE,
-        f"Over dialogues, the correlation with final emotion is {'; '.join(findings)}." if findings else "",
+        f"Over dialogues, the correlation with final emotion is {'; '.join(findings)}."
+        if findings
+        else "No instrument has a correlation with final emotion yet. The notes say why.",
         [
             Column("instrument", "Instrument"),
             Column("part", "Part"),
