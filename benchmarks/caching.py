@@ -39,14 +39,17 @@ def main(arguments):
     endpoint = FakeEndpoint(keep_requests=False).start()
     endpoint.reply = steady
     Connection.objects.create(name="model", base_url=endpoint.url)
+    shared = sent = 0
     for name in [protocol.name for protocol in playable_protocols().values() if protocol.kinds]:
         run = play(Study.objects.named(name), name, "model", limit=arguments.size or 20)
         assert not run.episodes.exclude(status="ended").exists()
         episodes = [prompts for episode in run.episodes.all() if (prompts := prompts_of(episode))]
         prompts = [prompt for episode in episodes for prompt in episode]
-        length = sum(map(len, prompts))
+        length, in_run = sum(map(len, prompts)), repeated(prompts)
         within = sum(map(repeated, episodes)) / length
         report(
             f"{name}, {len(prompts) / len(episodes):.0f} calls an episode",
-            f"{repeated(prompts) / length:.1%} in the run, {within:.1%} within each episode",
+            f"{in_run / length:.1%} in the run, {within:.1%} within each episode",
         )
+        shared, sent = shared + in_run, sent + length
+    report("all of them", f"{shared / sent:.1%} in the runs")

@@ -1,4 +1,4 @@
-"""A section as a LaTeX table. It needs the booktabs package."""
+"""A section as a LaTeX table. It needs the booktabs and graphicx packages."""
 
 import re
 
@@ -32,19 +32,22 @@ def latex_table(section: Section) -> str:
     )
     footnotes = [rf"\textsuperscript{{{mark}}}{escape(text)}" for mark, text in table.footnotes.items()]
     small_print = " ".join([*map(escape, section.notes), *footnotes])
+    title = section.title if section.title.endswith("?") else f"{section.title}."
     lines = [
-        r"% Needs \usepackage{booktabs}",
+        r"% Needs \usepackage{booktabs,graphicx}",
         r"\begin{table}",
         r"\centering\small",
-        rf"\caption{{\textbf{{{escape(section.title)}}} {escape(section.sentence)}}}",
-        rf"\label{{tab:{re.sub(r'[^A-Za-z0-9]+', '-', section.key)}}}",
+        rf"\caption{{\textbf{{{escape(title)}}} {escape(section.sentence)}}}",
+        rf"\label{{tab:{re.sub(r'[^A-Za-z0-9]+', '-', section.key)}}}\smallskip",
+        # Shrinks a table that is too wide for the page, and leaves any other as it is.
+        r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
         rf"\begin{{tabular}}{{{alignment or 'l'}}}",
         r"\toprule",
         " & ".join(escape(heading.title) for heading in table.headings) + r" \\",
         r"\midrule",
         *(" & ".join(map(_cell, row)) + r" \\" for row in table.rows),
         r"\bottomrule",
-        r"\end{tabular}",
+        r"\end{tabular}}",
         *([rf"\par\smallskip{{\footnotesize {small_print}\par}}"] if small_print else []),
         r"\end{table}",
     ]
