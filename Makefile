@@ -8,7 +8,7 @@ run: .venv/.runs
 
 # Many tests wait on servers and timers, so four at once pay off even on two cores.
 test: .venv/.tests
-	$(BIN)/pytest -n 4 --dist worksteal $(ARGS)
+	$(BIN)/pytest -n 4 --maxschedchunk 1 $(ARGS)
 
 check: .venv/.tests
 	$(BIN)/ruff check .

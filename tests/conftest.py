@@ -11,6 +11,15 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items):
+    """A long test that started last would run on alone. Each process is first handed two in a row."""
+    long = [item for item in items if item.get_closest_marker("long")]
+    items[:] = [item for item in items if item not in long]
+    for place, item in enumerate(long):
+        items.insert(2 * place, item)
+
+
 @pytest.fixture
 def study(db):
     return Study.objects.named("Pilot")

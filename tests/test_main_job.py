@@ -88,6 +88,7 @@ def test_play_judge_annotate_and_see_the_correlation(fresh, browse, endpoint):
     assert not any(row["pearson"] for row in host.request.get(agreement + "?format=json").json())
 
     menu(host, "Rounds")
+    host.get_by_label("Require a written reason").check()
     host.get_by_role("button", name="Start a round").first.click()
     menu(host, "People")
     host.get_by_role("button", name="Invite annotators").click()

@@ -1,3 +1,5 @@
+import pytest
+
 from socialeval.crowd.entry import Ids, enter
 from socialeval.models.accounts import User
 from socialeval.models.studies import Study
@@ -8,6 +10,7 @@ from socialeval.reports.catalog import all_reports
 from socialeval.web.accounts.invitations import new_guest
 
 
+@pytest.mark.long
 def test_a_rehearsal_fills_a_marked_copy_and_leaves_the_study_alone(command, study, researcher, client_of):
     done = command("rehearse", "--study", "Pilot", "--players", 8, "--annotators", 2)
     assert "Nobody was stuck" in done.stdout
@@ -19,12 +22,14 @@ def test_a_rehearsal_fills_a_marked_copy_and_leaves_the_study_alone(command, stu
     for name in all_reports():
         assert "Simulated data" in client.get(f"/s/{copy.slug}/reports/{name}/").text
     rows = client.get(f"/s/{copy.slug}/reports/agreement/?format=json").json()
-    assert any(row["pearson"] and row["pearson"] > 0.3 for row in rows)
+    goal = next(row for row in rows if row["scale"] == "goal")
+    assert goal["pearson"] > 0.3 and "Too little" not in goal["verdict"]
+    for name in ("behaviours", "sotopia-hard-set"):
+        assert "stand-in-a" in client.get(f"/s/{copy.slug}/reports/{name}/").text
     rows = client.get(f"/s/{copy.slug}/reports/leaderboard/?format=json").json()
     assert not {"human", "humans"} & {value for row in rows for value in row.values()}
 
-    assert client.post("/s/pilot/discard/").status_code == 404
-    client.post(f"/s/{copy.slug}/discard/")
+    client.post(f"/s/{copy.slug}/delete/")
     assert list(Study.objects.all()) == [study]
     assert list(User.objects.all()) == [researcher]
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 from django.apps import apps
 from django.conf import settings
@@ -16,11 +17,13 @@ from django.db.models import Model
 
 from socialeval import progress
 from socialeval.database import checked_executor, copy_sqlite, safety_copy_path
-from socialeval.library.bulk import batches, insert_values, one_moment, streamed
+from socialeval.library.bulk import batches, insert_values, one_moment
 from socialeval.models.accounts import User
 from socialeval.models.connections import Connection
 from socialeval.models.studies import Study
 from socialeval.whole_files import draft_of
+
+BATCH = 500
 
 
 def back_up(path: Path) -> None:
@@ -93,11 +96,19 @@ def _copy(source: str, target: str) -> None:
     with database.constraint_checks_disabled(), transaction.atomic(target), database.cursor() as cursor:
         for statement in emptying:
             cursor.execute(statement)
-        for model in models:
-            fields = model._meta.concrete_fields
-            rows = model._base_manager.using(source).order_by().values_list(*(f.attname for f in fields))
-            progress.begin(f"Copying the table {model._meta.model_name}")
-            for batch in batches(streamed(rows), 2000):
-                insert_values(model, fields, batch, target)
+        progress.begin("Copying the rows")
+        total = sum(model._base_manager.using(source).count() for model in models)
+        for model, batch in progress.through(
+            _batches(models, source), lambda done: done * BATCH / (total + 1)
+        ):
+            insert_values(model, model._meta.concrete_fields, batch, target)
         for statement in database.ops.sequence_reset_sql(no_style(), models):
             cursor.execute(statement)
+
+
+def _batches(models: list[type[Model]], source: str) -> Iterator[tuple[type[Model], list[Any]]]:
+    for model in models:
+        columns = [field.attname for field in model._meta.concrete_fields]
+        rows = model._base_manager.using(source).order_by().values_list(*columns)
+        for batch in batches(rows.iterator(BATCH), BATCH):
+            yield model, batch

@@ -52,6 +52,7 @@ class Preview:
     rows: list[list[str]] = field(default_factory=list)
     episode: EpisodeRecord | None = None
     may_hold_episodes: bool = False
+    holds_ratings: bool = False
     # Where the table doesn't say who is a model: whether each rater's name suggests one.
     raters: dict[str, bool] = field(default_factory=dict)
 
@@ -93,9 +94,10 @@ def _roles(document: Document, found: Recognised | None) -> dict[str, str] | Non
 def _describe(shown: Preview, found: Recognised) -> None:
     shown.format = found.title
     shown.may_hold_episodes = found.order in EPISODE_ORDERS
+    shown.holds_ratings = found.holds is Holds.RATINGS
     if found.holds is Holds.EPISODES:
         shown.episode = next((episode for _, episode in transcripts.read_transcripts(shown.document)), None)
-    layout = ratings.layout_of(shown.document) if found.holds is Holds.RATINGS else None
+    layout = ratings.layout_of(shown.document) if shown.holds_ratings else None
     if layout and "rater_kind" not in layout.roles:
         progress.begin(f"Finding the raters in {shown.document.name}")
         for rating in ratings.read_ratings(shown.document):

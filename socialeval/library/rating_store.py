@@ -14,10 +14,10 @@ from socialeval.models.studies import Study
 from socialeval.protocols.importing import ImportedSheet
 from socialeval.protocols.rubrics import InvalidAnswer, Slot, check_value
 from socialeval.ratings.rubrics import store_rubric
+from socialeval.ratings.sheets import RATING_COLUMNS
 
 # Episode, rubric and rater by their ids, and the repeat.
 SheetKey = tuple[int, int, int, int]
-COLUMNS = ("sheet_id", *Slot._fields, "value", "rationale")
 BATCH = 5000
 
 
@@ -83,7 +83,7 @@ class RatingStore:
             elif self._values[sheet, slot] != rating.value:
                 raise conflict(rating, self._values[sheet, slot])
         if self._waiting:
-            insert_rows(Rating, COLUMNS, rows)
+            insert_rows(Rating, RATING_COLUMNS, rows)
             self.tally.added["ratings"] += len(rows)
             self.tally.known["ratings"] += len(self._waiting) - len(rows)
         self._waiting = []

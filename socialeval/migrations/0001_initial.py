@@ -949,6 +949,7 @@ class Migration(migrations.Migration):
                 ("protocol", models.CharField(blank=True, max_length=50)),
                 ("seed", models.PositiveIntegerField(default=socialeval.models.rounds.new_seed)),
                 ("raters_per_episode", models.PositiveSmallIntegerField(default=2)),
+                ("require_reasons", models.BooleanField(default=True)),
                 ("restricted", models.BooleanField(default=False)),
                 ("lease_minutes", models.PositiveSmallIntegerField(default=30)),
                 ("paused", models.BooleanField(default=False)),

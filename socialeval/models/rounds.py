@@ -28,6 +28,8 @@ class Round(models.Model):
     protocol = models.CharField(max_length=50, blank=True)
     seed = models.PositiveIntegerField(default=new_seed)
     raters_per_episode = models.PositiveSmallIntegerField(default=2)
+    # Without it, reasons that the rubric requires are optional. It is fixed once the round has begun.
+    require_reasons = models.BooleanField(default=True)
     restricted = models.BooleanField(default=False)
     # Who may rate, if the round is restricted.
     annotators = models.ManyToManyField(Participant, blank=True, related_name="rounds")

@@ -53,6 +53,14 @@ def locks(rubric: Rubric) -> bool:
     return rubric.turn_by_turn or any(scale.reveals for scale in rubric.scales)
 
 
+def with_optional_reasons(rubric: Rubric) -> Rubric:
+    scales = tuple(
+        scale.model_copy(update={"rationale": "optional"}) if scale.rationale == "required" else scale
+        for scale in rubric.scales
+    )
+    return rubric.model_copy(update={"scales": scales})
+
+
 def full_view(rubric: Rubric, state: State) -> View:
     """All that a rater has seen by the end of the sheet."""
     revealed = [group for scale in rubric.scales for group in scale.reveals]

@@ -29,6 +29,11 @@ class SeatResult(NamedTuple):
     # Tokens that a model generated in this seat. None where they are unknown.
     tokens: int | None
 
+    @property
+    def is_machine(self) -> bool:
+        """A stand-in reaches results only in a rehearsal, where it takes a model's place."""
+        return self.kind in ("model", "stand_in")
+
 
 class EpisodeResult(NamedTuple):
     id: int

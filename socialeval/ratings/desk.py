@@ -12,7 +12,16 @@ from socialeval.episodes.states import load_state
 from socialeval.models.ratings import Sheet
 from socialeval.models.rounds import Round
 from socialeval.models.studies import Participant
-from socialeval.protocols.forms import Entries, Field, InvalidEntry, Step, form_steps, locks, read_entries
+from socialeval.protocols.forms import (
+    Entries,
+    Field,
+    InvalidEntry,
+    Step,
+    form_steps,
+    locks,
+    read_entries,
+    with_optional_reasons,
+)
 from socialeval.protocols.sheets import LONGEST_RATIONALE
 from socialeval.protocols.state import State
 from socialeval.ratings.assignment import renew
@@ -51,8 +60,10 @@ class Form:
 
 
 def load_form(sheet: Sheet) -> Form:
-    state = load_state(sheet.episode)
-    return Form(sheet, state, form_steps(sheet.rubric.wording, state))
+    state, wording = load_state(sheet.episode), sheet.rubric.wording
+    if not round_of(sheet).require_reasons:
+        wording = with_optional_reasons(wording)
+    return Form(sheet, state, form_steps(wording, state))
 
 
 def round_of(sheet: Sheet) -> Round:

@@ -53,12 +53,15 @@ def change_round(round: Round, annotators: Sequence[Participant], **fields: Any)
     settle(round, round.items.filter(sheets__isnull=False).values_list("id", flat=True).distinct())
 
 
+def worked_in(round: Round) -> bool:
+    return Sheet.objects.filter(round=round).exclude(status__in=Sheet.UNFINISHED, draft={}).exists()
+
+
 @transaction.atomic
 def delete_round(round: Round) -> None:
-    sheets = Sheet.objects.filter(round=lock(round.id))
-    if sheets.exclude(status__in=Sheet.UNFINISHED, draft={}).exists():
+    if worked_in(lock(round.id)):
         raise ValueError("People have worked in this round, so it is kept. Pause it instead.")
-    sheets.delete()
+    Sheet.objects.filter(round=round).delete()
     try:
         round.delete()
     except (ProtectedError, RestrictedError):

@@ -5,8 +5,11 @@ from collections.abc import Iterable
 from django.db import transaction
 from django.utils import timezone
 
+from socialeval.library.bulk import insert_rows
 from socialeval.models.ratings import Rating, Sheet
 from socialeval.protocols.rubrics import Answer, Slot
+
+RATING_COLUMNS = ("sheet_id", *Slot._fields, "value", "rationale")
 
 
 @transaction.atomic
@@ -14,10 +17,7 @@ def finish_sheet(sheet: Sheet, answers: Iterable[Answer]) -> None:
     """Takes answers that have passed `check_answers`. A correction replaces the sheet's ratings."""
     if sheet.done_at:
         sheet.ratings.all().delete()
-    Rating.objects.bulk_create(
-        Rating(sheet=sheet, **answer.slot._asdict(), value=answer.value, rationale=answer.rationale)
-        for answer in answers
-    )
+    insert_rows(Rating, RATING_COLUMNS, [(sheet.id, *a.slot, a.value, a.rationale) for a in answers])
     sheet.status, sheet.done_at = Sheet.Status.DONE, sheet.done_at or timezone.now()
     sheet.due_at, sheet.lease, sheet.error, sheet.leased_until = None, "", "", None
     sheet.save(update_fields=["status", "done_at", "due_at", "lease", "error", "leased_until"])

@@ -2,41 +2,47 @@
 
 from random import Random
 
+from socialeval.models.episodes import STAND_IN, Episode
 from socialeval.protocols.forms import NONE, Field
 from socialeval.protocols.rubrics import Answer, Rubric, Scale, Slot
 
 RATIONALE = "Simulated for a rehearsal."
-NOISE = 0.13
+NOISE = 0.1
 # The share of turns that get a given label.
 RARE = 0.12
+# From 0 to 1, so that leaderboards have an order to find. Any other player has a half.
+SKILLS = {f"{STAND_IN}-a": 0.9, f"{STAND_IN}-b": 0.5, f"{STAND_IN}-c": 0.1}
+SKILL_WEIGHT = 0.35
 
 
-def _level(episode: str, slot: Slot, rater: str) -> float:
-    """From 0 to 1."""
-    shared = Random(f"{episode} {slot}").random()
-    return min(max(shared + Random(f"{episode} {slot} {rater}").gauss(0, NOISE), 0), 1)
+class Opinions:
+    """Every rater's, of one episode."""
 
+    def __init__(self, episode: Episode) -> None:
+        self._key = episode.key
+        seats = list(episode.seats.all())
+        self._skills = {seat.key: SKILLS.get(seat.player, 0.5) for seat in seats}
+        self._tested = next((self._skills[seat.key] for seat in seats if seat.tested), 0.5)
 
-def _value(scale: Scale, level: float) -> float:
-    if scale.kind in ("yes_no", "multi_label"):
-        return int(level < (RARE if "turn" in scale.per else 0.5))
-    value = scale.low + level * (scale.high - scale.low)
-    return value if scale.kind == "numeric" else round(value)
+    def answers(self, rubric: Rubric, slots: list[Slot], rater: str) -> list[Answer]:
+        scales = {scale.key: scale for scale in rubric.stored_scales}
+        return [Answer(slot, self._value(scales[slot.scale], slot, rater), RATIONALE) for slot in slots]
 
+    def entries(self, field: Field, rater: str) -> list[tuple[str, str]]:
+        """What a browser would post for one question of the annotator's form."""
+        scale = field.question.scale
+        values = [self._value(scale, slot, rater) for slot in field.question.slots]
+        if not scale.labels:
+            return [(field.name, str(values[0])), (field.reason_name(), RATIONALE)]
+        chosen = [position for position, value in enumerate(values) if value]
+        reasons = [(field.reason_name(position), RATIONALE) for position in chosen]
+        return [(field.name, value) for value in [*map(str, chosen)] or [NONE]] + reasons
 
-def answers(rubric: Rubric, episode: str, slots: list[Slot], rater: str) -> list[Answer]:
-    scales = {scale.key: scale for scale in rubric.stored_scales}
-    return [
-        Answer(slot, _value(scales[slot.scale], _level(episode, slot, rater)), RATIONALE) for slot in slots
-    ]
-
-
-def entries(field: Field, episode: str, rater: str) -> list[tuple[str, str]]:
-    """What a browser would post for one question of the annotator's form."""
-    scale = field.question.scale
-    values = [_value(scale, _level(episode, slot, rater)) for slot in field.question.slots]
-    if not scale.labels:
-        return [(field.name, str(values[0])), (field.reason_name(), RATIONALE)]
-    chosen = [position for position, value in enumerate(values) if value]
-    reasons = [(field.reason_name(position), RATIONALE) for position in chosen]
-    return [(field.name, value) for value in [*map(str, chosen)] or [NONE]] + reasons
+    def _value(self, scale: Scale, slot: Slot, rater: str) -> float:
+        shared = Random(f"{self._key} {slot}").random()
+        noise = Random(f"{self._key} {slot} {rater}").gauss(0, NOISE)
+        if scale.kind in ("yes_no", "multi_label"):
+            return int(shared + noise < (RARE if "turn" in scale.per else 0.5))
+        level = SKILL_WEIGHT * self._skills.get(slot.seat, self._tested) + (1 - SKILL_WEIGHT) * shared
+        value = scale.low + min(max(level + noise, 0), 1) * (scale.high - scale.low)
+        return value if scale.kind == "numeric" else round(value)

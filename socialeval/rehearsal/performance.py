@@ -39,14 +39,17 @@ class Rehearsal:
         self._chance = Random(self.seed)
         with _server(self.copy) as self._address:
             for recruitment in self.copy.recruitments.filter(round=None):
-                self.say(f"{self.players} simulated workers are going through “{recruitment.name}”.")
+                self.say(
+                    f"Step 1 of 4: {self.players} simulated workers are going through “{recruitment.name}”."
+                )
                 self._play(recruitment)
             for protocol in playable_protocols().values():
-                self.say(f"Stand-ins are playing {protocol.title}.")
+                self.say(f"Step 2 of 4: stand-ins are playing {protocol.title}.")
                 samples.play_samples(self.copy, protocol)
-            samples.judge_everything(self.copy)
+            self.say("Step 3 of 4: made-up ratings are being added.")
+            samples.rate_samples(self.copy)
             if self.annotators:
-                self.say(f"{self.annotators} simulated annotators are rating.")
+                self.say(f"Step 4 of 4: {self.annotators} simulated annotators are trying the desk.")
                 self._annotate()
         return [
             line

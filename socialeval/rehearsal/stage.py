@@ -69,7 +69,8 @@ def _open(copy: Study, recruitment: Recruitment, consent: str) -> Recruitment:
 def recruit_annotators(copy: Study, wording: Rubric, annotators: int) -> Recruitment | None:
     """For a random sample of the episodes that fit the rubric, if any do."""
     per_turn = any("turn" in scale.per for scale in wording.scales)
-    size = min(fitting_episodes(copy, wording).count(), 3 if per_turn else 16)
+    sheets = annotators * (1 if per_turn else 2)
+    size = min(fitting_episodes(copy, wording).count(), -(-sheets // RATERS))
     if not size:
         return None
     round = create_round(

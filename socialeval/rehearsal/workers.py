@@ -10,8 +10,8 @@ from asgiref.sync import sync_to_async
 
 from socialeval.models.ratings import Sheet
 from socialeval.ratings.desk import load_form
-from socialeval.rehearsal import opinions
 from socialeval.rehearsal.browser import Browser, Page, Stuck
+from socialeval.rehearsal.opinions import Opinions
 
 HABITS = ("steady", "slow", "reloading", "double-clicking")
 QUITTING_POINTS = ("consent", "reading", "lobby", "playing", "playing", "playing", "survey")
@@ -168,8 +168,5 @@ def _check_answers(page: Page) -> list[tuple[str, str]]:
 def _rate(path: str, rater: str) -> list[tuple[str, str]]:
     """The page hides which episode it shows, so that is looked up to give opinions that the judge shares."""
     sheet = Sheet.objects.get(id=path.split("/")[-2])
-    return [
-        entry
-        for each in load_form(sheet).step.fields
-        for entry in opinions.entries(each, sheet.episode.key, rater)
-    ]
+    opinions = Opinions(sheet.episode)
+    return [entry for each in load_form(sheet).step.fields for entry in opinions.entries(each, rater)]

@@ -181,7 +181,7 @@ def _crowd(study: Study) -> Section:
     rows: list[Row] = [
         {"stage": f"{flow.name}: {label}", "figure": figure} for flow in flows for label, figure in flow.lines
     ]
-    return _section("crowd", "Paid workers", " ".join(flow.sentence for flow in flows), rows)
+    return _section("crowd", "Paid workers", "\n".join(flow.sentence for flow in flows), rows)
 
 
 def _rounds(study: Study) -> Section:
@@ -194,6 +194,7 @@ def _rounds(study: Study) -> Section:
             "episodes": each.get_selection_display(),
             "seed": str(each.seed),
             "raters_each": each.raters_per_episode,
+            "reasons": "as the rubric asks" if each.require_reasons else "optional",
         }
         for each in rounds
     ]

@@ -16,7 +16,7 @@ _NOUNS = {
     "human": "player",
     "humans": "annotators",
 }
-_WORD = re.compile(rf"(?<!simulated )\b(an )?({'|'.join(_NOUNS)})\b", re.IGNORECASE)
+_WORD = re.compile(rf"(?<!simulated[ -])\b(an )?({'|'.join(_NOUNS)})\b('s)?", re.IGNORECASE)
 # Cells and parts of charts that hold an address, a key or a scenario's own title.
 _VERBATIM = re.compile(r"(.*_)?link|field|scale|rubric|scenario|episode")
 
@@ -46,4 +46,6 @@ def _reworded(value: Any, key: str = "") -> Any:
 
 def _stand_in(match: re.Match[str]) -> str:
     words = f"{'a ' if match[1] else ''}simulated {_NOUNS[match[2].lower()]}"
+    if match[3]:
+        words += "'" if words.endswith("s") else "'s"
     return words.capitalize() if match[0][0].isupper() else words

@@ -50,7 +50,10 @@ def endpoint_of(connection: Connection) -> Endpoint:
     key_env = connection.key_env if connection.base_url else OPENAI_KEY
     key = os.environ.get(key_env, "").strip()
     if connection.key_env and not key:
-        raise ValueError(f"The variable {key_env}, which should hold the key of {connection}, is not set.")
+        raise ValueError(
+            f"The variable {key_env}, which should hold the key of {connection}, is not set. Set it where "
+            "socialeval is started, and start it again."
+        )
     url = connection.base_url or default_url()
     if not url:
         raise ValueError(f"{connection} has no address of its own, and {OPENAI_KEY} is not set.")

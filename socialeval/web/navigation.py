@@ -33,4 +33,5 @@ def menu() -> list[MenuItem]:
         MenuItem("Study", "Export", "export"),
         MenuItem("Study", "People", "people"),
         MenuItem("Study", "Withdrawal", "withdrawal"),
+        MenuItem("Study", "Settings", "study-settings"),
     ]

@@ -170,3 +170,15 @@ def test_an_episode_that_ends_late_joins_the_queue_before_the_rest_is_done(study
     late = add_episode(study, "late")
     next_sheet(round, people[0])
     assert round.items.filter(episode=late).exists() and progress(round).episodes == 3
+
+
+def test_a_round_can_let_required_reasons_go(study, people):
+    add_episodes(study, 2)
+    wording = rubric()
+    strict = wording.model_copy(
+        update={"scales": (wording.scales[0].model_copy(update={"rationale": "required"}),)}
+    )
+    with pytest.raises(ValueError, match="reason"):
+        rate(next_sheet(create_round(study, strict), people[0]), 3)
+    rate(next_sheet(create_round(study, strict, require_reasons=False), people[1]), 3)
+    assert len(counted()) == 1

@@ -15,7 +15,7 @@ from socialeval.ratings import desk
 from socialeval.ratings.assignment import next_sheet
 from socialeval.ratings.rounds import create_round
 from socialeval.ratings.rubrics import study_rubrics
-from socialeval.rehearsal import opinions
+from socialeval.rehearsal.opinions import Opinions
 from socialeval.reports.snapshots import take_snapshot
 from socialeval.web.accounts.invitations import invite, new_guest
 from tests.worker.draining import drain, play
@@ -38,11 +38,11 @@ class Site:
 
 
 def fill_sheet(sheet):
-    form = desk.load_form(sheet)
+    form, opinions = desk.load_form(sheet), Opinions(sheet.episode)
     for _ in form.steps:
         entries = {}
         for field in form.step.fields:
-            for name, value in opinions.entries(field, sheet.episode.key, sheet.rater.name):
+            for name, value in opinions.entries(field, sheet.rater.name):
                 entries.setdefault(name, []).append(value)
         desk.submit(form, sheet.step, entries)
 

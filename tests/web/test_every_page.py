@@ -1,5 +1,7 @@
 """Every page in Chromium, empty and full, light and dark. Set SCREENSHOTS to a folder to look at them."""
 
+import pytest
+
 from socialeval.models.accounts import User
 from socialeval.models.studies import Study
 from socialeval.protocols.registry import playable_protocols
@@ -16,6 +18,7 @@ QUERIES = {
 }
 
 
+@pytest.mark.long
 def test_every_page(transactional_db, study, member, endpoint, client_of, request, subtests):
     annotators = [member(name, "annotator") for name in ("first", "second")]
     site = build_site(study, annotators, endpoint, protocols=list(playable_protocols()), limit=2)

@@ -1,10 +1,31 @@
 import csv
+from statistics import correlation
 
+import pytest
 from playwright.sync_api import expect
 
 from socialeval.models.ratings import Rating
 from tests.browsers import assert_sound
 from tests.ratings.builders import add_annotator
+
+
+def test_raters_are_compared_in_a_table_that_has_no_episodes(browse, study, researcher, tmp_path):
+    given = {"ann": [1, 2, 3, 5], "Mira": [2, 1, 4, 5]}
+    rows = [f"c{n},{rater},warmth,{value}" for rater, own in given.items() for n, value in enumerate(own)]
+    (table := tmp_path / "scores.csv").write_text("\n".join(["episode,rater,scale,value", *rows]))
+    page = browse(researcher)
+    page.goto(f"/s/{study.slug}/import/")
+    page.locator("#files").set_input_files(table)
+    page.get_by_role("button", name="Preview").click()
+    page.get_by_label("Mira", exact=True).check()
+    expect(page.locator("[name=judge][checked]")).to_have_count(1)
+    page.get_by_role("button", name="Only compare the raters").click()
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Verdicts as CSV").click()
+    assert_sound(page)
+    [row] = csv.DictReader(download.value.path().read_text().splitlines())
+    assert (row["judge"], float(row["pearson"])) == ("Mira", pytest.approx(correlation(*given.values())))
+    assert not study.raters.exists()
 
 
 def test_upload_reassign_import_export_and_withdraw(browse, study, researcher, tmp_path):

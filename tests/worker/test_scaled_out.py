@@ -103,6 +103,7 @@ def test_a_cap_and_a_rate_limit_hold_across_workers(cluster, study, endpoint, co
     assert arrivals[-1] - planned.timestamp() >= calls - 1
 
 
+@pytest.mark.long
 def test_nothing_is_lost_when_each_part_crashes(
     cluster, study, researcher, client_of, endpoint, command, chromium
 ):

@@ -78,7 +78,7 @@ def _build(results: Results, filters: Mapping[str, str]) -> list[Section]:
 def _simulations(episodes: Sequence[EpisodeResult], tags: dict[str, str]) -> list[Simulation]:
     groups = defaultdict(list)
     for episode in episodes:
-        player = next((seat.player for seat in episode.seats if seat.tested and seat.kind == "model"), "")
+        player = next((seat.player for seat in episode.seats if seat.tested and seat.is_machine), "")
         if player or episode.condition == SCRIPT:
             groups[player, episode.condition].append(episode)
     found = []

@@ -68,7 +68,7 @@ def ranked(scores: Sequence[SeatScore], target: str, bounds: tuple[float, float]
 
 def build(results: Results, filters: Mapping[str, str]) -> list[Section]:
     scores = seat_scores(results, filters, people_first=False)
-    rated = [score for score in scores.seats if score.seat.kind == "model" and score.value is not None]
+    rated = [score for score in scores.seats if score.seat.is_machine and score.value is not None]
     target = choose(
         filters, "target", "Hard for", {name: name for name in sorted({s.seat.player for s in rated})}
     )

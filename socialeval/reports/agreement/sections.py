@@ -62,10 +62,16 @@ def _uninformative(found: Comparison) -> str | None:
     return "uninformative, since a constant judge passes too" if found.constant_test.passed else None
 
 
+def _want(found: Comparison) -> tuple[bool, bool]:
+    """Of data: whether there is none, and whether too little."""
+    return not found.n, bool(found.pearson.warnings) or found.pearson.value is None
+
+
 def agreement_sections(found: Sequence[Comparison], epsilon: float, link: Linker) -> list[Section]:
     rows = [agreement_row(each) | {"n_link": link(each, "")} for each in found]
+    settled_first = [row for _, row in sorted(zip(found, rows, strict=True), key=lambda pair: _want(pair[0]))]
     verdicts = Section(
-        "verdicts", "Verdicts", _headline(found), [*SUBJECT, Column("verdict", "Verdict")], rows
+        "verdicts", "Verdicts", _headline(found), [*SUBJECT, Column("verdict", "Verdict")], settled_first
     )
     labels = _labels(found, link)
     scores = [

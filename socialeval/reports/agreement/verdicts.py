@@ -12,7 +12,8 @@ def verdict(found: Comparison) -> str:
         return f"No item was rated by both the judge and a person. {_shortfall(found)}"
     if shortfall := _shortfall(found):
         so_far = f"{counted(found.n, 'item')} from {counted(found.scenarios, 'scenario')}"
-        return f"Too little data to say: {so_far}. {shortfall}"
+        first_look = "" if found.pearson.value is None else f", on which r = {found.pearson.value:z.2f}"
+        return f"Too little data to say: {so_far}{first_look}. {shortfall}"
     if found.items.is_unordered:
         return f"{_replacement(found)} {_among_people(found)}"
     if found.pearson.value is None:
@@ -25,7 +26,7 @@ def verdict(found: Comparison) -> str:
 def _shortfall(found: Comparison) -> str:
     missing = [(ENOUGH_ITEMS - found.n, "more item"), (ENOUGH_CLUSTERS - found.scenarios, "more scenario")]
     needs = [counted(n, noun) for n, noun in missing if n > 0]
-    return f"Both need to rate at least {listed(needs)}." if needs else ""
+    return f"The judge and a person must both rate at least {listed(needs)}." if needs else ""
 
 
 def _among_people(found: Comparison) -> str:

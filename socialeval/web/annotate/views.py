@@ -87,7 +87,9 @@ def sheet(request: Request, study: Study, sheet: int) -> HttpResponse:
     if not desk.is_editable(own):
         return render(request, "annotate/finished.html", finished_page(form))
     desk.resume(own)
-    return render(request, "annotate/sheet.html", form_page(form))
+    return render(
+        request, "annotate/sheet.html", {**form_page(form), "sees_results": researches(request.user, study)}
+    )
 
 
 def _submit(request: Request, study: Study, form: desk.Form) -> HttpResponse:

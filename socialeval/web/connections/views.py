@@ -15,7 +15,8 @@ from socialeval.web.connections.forms import ConnectionForm
 @researcher
 def connections(request: Request, study: Study) -> HttpResponse:
     rows = [(one, _problem(one), Dialect(**one.dialect).differences()) for one in Connection.objects.all()]
-    return render(request, "connections/list.html", {"rows": rows, "any_name_works": bool(default_url())})
+    context = {"rows": rows, "any_name_works": bool(default_url()), "unplayed": not study.episodes.exists()}
+    return render(request, "connections/list.html", context)
 
 
 def _problem(connection: Connection) -> str:

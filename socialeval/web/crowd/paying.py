@@ -9,6 +9,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from socialeval.crowd import pay
+from socialeval.crowd.flags import flags_by_worker
 from socialeval.formats.documents import Document
 from socialeval.models.studies import Study
 from socialeval.web.access import Request, researcher
@@ -21,10 +22,12 @@ def ledger(request: Request, study: Study, recruitment: int) -> HttpResponse:
     accounts = pay.ledger(found)
     rates = [account.hourly for account in accounts if account.in_full and account.hourly]
     due = pay.bonuses_due(accounts)
+    flags = flags_by_worker(found)
     context = {
         "recruitment": found,
         "sign": found.get_currency_display(),
-        "accounts": accounts,
+        "accounts": [(account, flags.get(account.worker.id, [])) for account in accounts],
+        "flagged": sum(account.in_full and bool(flags.get(account.worker.id)) for account in accounts),
         "total": sum((account.total for account in accounts), Decimal(0)),
         "median": median(rates) if rates else None,
         "underpaid": sum(rate < pay.MINIMUM_HOURLY[found.currency] for rate in rates),

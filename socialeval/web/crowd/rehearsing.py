@@ -3,12 +3,10 @@ import sys
 import threading
 
 from django.contrib import messages
-from django.db import transaction
 from django.http import Http404, HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
 
-from socialeval.models.accounts import User
 from socialeval.models.studies import Membership, Study
 from socialeval.rehearsal.stage import copy_study
 from socialeval.web.access import Request, may_create_studies, researcher, signed_in
@@ -29,22 +27,6 @@ def rehearse_default(request: Request) -> HttpResponse:
     if not may_create_studies(request.user):
         raise Http404
     return _start(request, None)
-
-
-@researcher
-@require_POST
-def discard(request: Request, study: Study) -> HttpResponse:
-    """Only a rehearsal's copy can be deleted: it holds nobody's work."""
-    if not study.simulated:
-        raise Http404
-    with transaction.atomic():
-        guests = list(
-            User.objects.filter(is_guest=True, participations__study=study).values_list("id", flat=True)
-        )
-        study.delete()
-        User.objects.filter(id__in=guests, participations=None).delete()
-    messages.success(request, f"“{study}” is deleted.")
-    return redirect("home")
 
 
 def _start(request: Request, original: Study | None) -> HttpResponse:

@@ -7,7 +7,6 @@ _ONE = "s/<slug:study>/crowd/<int:recruitment>/"
 urlpatterns = [
     path("rehearse/", rehearsing.rehearse_default, name="rehearse-default"),
     path("s/<slug:study>/rehearse/", rehearsing.rehearse, name="rehearse"),
-    path("s/<slug:study>/discard/", rehearsing.discard, name="discard-rehearsal"),
     path("s/<slug:study>/crowd/", views.index, name="crowd"),
     path("s/<slug:study>/crowd/new/", views.edit, name="recruitment-new"),
     path(_ONE, views.monitor, name="recruitment"),

@@ -34,7 +34,7 @@ def render_sections(
     study: Study | None = None,
     *,
     scope: Mapping[str, str] | None = None,
-    filters: Mapping[str, str] | None = None,
+    filters: Mapping[str, str | list[str]] | None = None,
 ) -> SafeString:
     """Without `study` nothing links, as suits a player. Links carry `scope`; `filters` turn downloads on."""
     root = reverse("reports", args=[study.slug]) if study else ""
@@ -50,7 +50,7 @@ def render_sections(
         rows = [[replace(cell, link=complete(cell.link)) for cell in row] for row in table.rows]
         formats = (TABLE_FORMATS if section.rows else {}) | (CHART_FORMATS if section.chart else {})
         downloads = {
-            name: "?" + urlencode({**filters, "section": section.key, "format": kind})
+            name: "?" + urlencode({**filters, "section": section.key, "format": kind}, doseq=True)
             for kind, name in formats.items()
             if filters is not None
         }

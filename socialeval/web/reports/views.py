@@ -2,24 +2,14 @@ from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.utils.http import urlencode
-from django.utils.text import slugify
 
 from socialeval.models.studies import Study
 from socialeval.ratings.rubrics import protocols_in
 from socialeval.reports import catalog
-from socialeval.reports.render import output
 from socialeval.reports.render.pictures import DRAWER
 from socialeval.web.access import Request, researcher
-from socialeval.web.downloads import attachment
+from socialeval.web.reports.downloads import download
 from socialeval.web.reports.sections import render_sections
-
-DOWNLOADS = {
-    "csv": ("csv", "text/csv; charset=utf-8"),
-    "json": ("json", "application/json"),
-    "latex": ("tex", "application/x-tex"),
-    "svg": ("svg", "image/svg+xml"),
-    "pdf": ("pdf", "application/pdf"),
-}
 
 
 @researcher
@@ -45,7 +35,7 @@ def report(request: Request, study: Study, name: str) -> HttpResponse:
     except catalog.UnknownSnapshot:
         raise Http404 from None
     if "format" in request.GET:
-        return _download(built, name, request.GET.get("section", ""), request.GET.get("format", ""))
+        return download(built.sections, name, request.GET.get("section", ""), request.GET.get("format", ""))
     menus = [menu for menu in (*built.menus, *built.scope) if len(menu.options) > 1]
     scope = {menu.key: menu.chosen for menu in built.scope if menu.chosen}
     declared = {menu.key for menu in (*built.menus, *built.scope)}
@@ -61,17 +51,6 @@ def report(request: Request, study: Study, name: str) -> HttpResponse:
         "sections": render_sections(built.sections, study, scope=scope, filters=filters),
     }
     return render(request, "reports/report.html", context)
-
-
-def _download(built: catalog.Built, name: str, key: str, kind: str) -> HttpResponse:
-    try:
-        extension, content_type = DOWNLOADS[kind]
-        section = output.pick(built.sections, key) if key else output.main_section(built.sections, name)
-        content = output.as_file(section, kind)
-    except (KeyError, ValueError):
-        raise Http404 from None
-    stem = name if section.key == name else slugify(f"{name}-{section.key}")
-    return HttpResponse(content, content_type, headers=attachment(f"{stem}.{extension}"))
 
 
 @researcher

@@ -73,6 +73,12 @@ class NewRoundForm(SettingsForm):
         help_text="The same seed draws the same sample, in the same order.",
     )
     keys = IdsField(label="Ids of the picked episodes", required=False, help_text="One a line.")
+    require_reasons = forms.BooleanField(
+        label="Require a written reason wherever the rubric does",
+        required=False,
+        initial=True,
+        help_text="Reasons take most of an annotator's time. This can't be changed later.",
+    )
 
     field_order = ["rubric", "protocol", "selection", "size", "keys", "seed"]
 

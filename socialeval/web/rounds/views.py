@@ -9,7 +9,15 @@ from django.views.decorators.http import require_POST
 from socialeval.models.ratings import Sheet
 from socialeval.models.rounds import Round
 from socialeval.models.studies import Study
-from socialeval.ratings.rounds import change_round, create_round, delete_round, progress, top_up, work_items
+from socialeval.ratings.rounds import (
+    change_round,
+    create_round,
+    delete_round,
+    progress,
+    top_up,
+    work_items,
+    worked_in,
+)
 from socialeval.ratings.rubrics import find_rubric, fits, protocols_in, usable_rubrics
 from socialeval.web.access import Request, researcher
 from socialeval.web.rounds.forms import NewRoundForm, SettingsForm
@@ -28,7 +36,8 @@ def rounds(request: Request, study: Study) -> HttpResponse:
     if request.method == "POST":
         # A second click finds the rubric covered, and makes no second round.
         if wording := offered.get(request.POST.get("rubric", "")):
-            return redirect("round", study.slug, create_round(study, wording).id)
+            round = create_round(study, wording, require_reasons="require_reasons" in request.POST)
+            return redirect("round", study.slug, round.id)
         return redirect("rounds", study.slug)
     for round in existing:
         top_up(round)
@@ -52,7 +61,7 @@ def new(request: Request, study: Study) -> HttpResponse:
         form.initial.update(selection=Round.Selection.HAND, keys="\n".join(keys))
     if form.is_valid():
         given, (fields, people) = form.cleaned_data, form.settings()
-        fields |= {name: given[name] for name in ("protocol", "selection", "seed", "keys")}
+        fields |= {name: given[name] for name in ("protocol", "selection", "seed", "keys", "require_reasons")}
         try:
             with transaction.atomic():
                 round = create_round(
@@ -102,7 +111,9 @@ def settings(request: Request, study: Study, round: int) -> HttpResponse:
             return redirect("round", study.slug, chosen.id)
         except ValueError as error:
             form.add_error("raters_per_episode", str(error))
-    return render(request, "rounds/settings.html", {"round": chosen, "form": form})
+    return render(
+        request, "rounds/settings.html", {"round": chosen, "form": form, "deletable": not worked_in(chosen)}
+    )
 
 
 @researcher

@@ -65,6 +65,8 @@ class RunForm(BudgetForm):
             "Partners", "Each meets every model under test. With none, a model plays beside itself.", players
         )
         self.fields["judges"] = _ticks("Judges", "Each rates every episode as it ends.", models)
+        if len(models) == 1:
+            self.fields["tested"].initial = self.fields["judges"].initial = [models[0][0]]
         self.fields["rubrics"] = _ticks("Rubrics for the judges", choices=rubrics)
         self._usual = [rubric.key for rubric in usual_rubrics(study, protocol.name)]
         self.fields["rubrics"].initial = self._usual

@@ -1,4 +1,3 @@
-from django import forms
 from django.contrib import messages
 from django.db import transaction
 from django.http import Http404, HttpResponse
@@ -6,7 +5,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from socialeval.models.accounts import Invitation
-from socialeval.models.studies import NAME_LENGTH, Membership, Study
+from socialeval.models.studies import Membership, Study
 from socialeval.web.access import (
     Request,
     annotator,
@@ -17,21 +16,10 @@ from socialeval.web.access import (
     studies_of,
 )
 from socialeval.web.accounts.invitations import invite, open_invitations
+from socialeval.web.studies.forms import StudyForm
 from socialeval.web.studies.standing import standing_of
 
 Role = Membership.Role
-
-
-class StudyForm(forms.Form):
-    name = forms.CharField(label="Name of the new study", max_length=NAME_LENGTH)
-
-    def clean_name(self) -> str:
-        name = " ".join(self.cleaned_data["name"].split())
-        if not name.isprintable():
-            raise forms.ValidationError("The name holds a character that can't be shown.")
-        if Study.objects.filter(name=name).exists():
-            raise forms.ValidationError("That name is taken.")
-        return name
 
 
 @signed_in
@@ -56,7 +44,11 @@ def open_study(request: Request, study: Study) -> HttpResponse:
 
 @researcher
 def overview(request: Request, study: Study) -> HttpResponse:
-    return render(request, "studies/overview.html", {"standing": standing_of(study)})
+    return render(
+        request,
+        "studies/overview.html",
+        {"standing": standing_of(study), "recruitment": study.recruitments.order_by("id").first()},
+    )
 
 
 @researcher
@@ -86,5 +78,10 @@ def revoke(request: Request, study: Study, invitation: int) -> HttpResponse:
 def remove(request: Request, study: Study, member: int) -> HttpResponse:
     membership = get_object_or_404(study.memberships.exclude(user=request.user), id=member)
     membership.delete()
-    messages.success(request, f"{membership.user} can no longer open this study. Their work is kept.")
+    if membership.user.is_superuser:
+        messages.warning(
+            request, f"{membership.user} is off the list, but as administrator opens every study."
+        )
+    else:
+        messages.success(request, f"{membership.user} can no longer open this study. Their work is kept.")
     return redirect("people", study.slug)

@@ -1,9 +1,11 @@
+from dataclasses import dataclass
 from typing import Any
 
 from django import forms
 from django.contrib import messages
-from django.http import Http404, HttpResponse
+from django.http import Http404, HttpResponse, QueryDict
 from django.shortcuts import redirect, render
+from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from socialeval.formats import limits
@@ -17,6 +19,8 @@ from socialeval.web.access import Request, researcher
 from socialeval.web.transfer.busy import showing_progress
 
 SHOWN_NOTES = 5
+# How the names of the preview's fields begin.
+CHOICES = ("column-", "rater", "judge")
 
 
 class PlayerForm(forms.Form):
@@ -34,7 +38,7 @@ def _upload_page(request: Request, status: int = 200, **context: Any) -> HttpRes
 
 
 @researcher
-def upload(request: Request, study: Study) -> HttpResponse:
+def choose_files(request: Request, study: Study) -> HttpResponse:
     if request.method != "POST":
         return _upload_page(request)
     if not (files := request.FILES.getlist("files")):
@@ -42,19 +46,44 @@ def upload(request: Request, study: Study) -> HttpResponse:
     return redirect("import-preview", study.slug, uploads.stage(study, files))
 
 
+@dataclass(frozen=True)
+class Upload:
+    previews: list[Preview]
+    # Whether each rater is a judge, where the files don't say.
+    raters: dict[str, bool]
+
+    @property
+    def judges(self) -> set[str]:
+        return {name for name, judge in self.raters.items() if judge}
+
+
+def read_upload(study: Study, token: str, choices: QueryDict) -> Upload | None:
+    documents = uploads.staged(study, token)
+    previews = [preview(document, _chosen(choices, number)) for number, document in enumerate(documents)]
+    raters = {name: _is_judge(choices, name, guess) for p in previews for name, guess in p.raters.items()}
+    return Upload(previews, raters) if previews else None
+
+
+def gone(request: Request) -> HttpResponse:
+    return _upload_page(
+        request, status=404, error="That upload has been imported, discarded or left for over a day."
+    )
+
+
 @researcher
 @showing_progress
 def review(request: Request, study: Study, token: str) -> HttpResponse:
     """The preview is the import itself, rolled back."""
-    documents, action = uploads.staged(study, token), request.POST.get("action")
-    if not documents:
-        gone = "That upload has been imported, discarded or left for over a day."
-        return _upload_page(request, status=404, error=gone)
+    action = request.POST.get("action")
     if action == "discard":
         uploads.discard(study, token)
         return redirect("import", study.slug)
-    previews = [preview(document, _chosen(request, number)) for number, document in enumerate(documents)]
-    raters = {name: _is_judge(request, name, guess) for p in previews for name, guess in p.raters.items()}
+    if action == "compare":
+        choices = {name: own for name, own in request.POST.lists() if name.startswith(CHOICES)}
+        return redirect(reverse("compare-upload", args=[study.slug, token], query=choices))
+    if not (upload := read_upload(study, token, request.POST)):
+        return gone(request)
+    previews = upload.previews
     form = PlayerForm(request.POST)
     report, error = None, ""
     try:
@@ -63,7 +92,7 @@ def review(request: Request, study: Study, token: str) -> HttpResponse:
                 study,
                 [Source(shown.document, required=False) for shown in previews],
                 player=form.cleaned_data["player"],
-                judges={name for name, judge in raters.items() if judge},
+                judges=upload.judges,
                 dry_run=action != "import",
             )
     except ValueError as fault:
@@ -71,24 +100,27 @@ def review(request: Request, study: Study, token: str) -> HttpResponse:
     if report and action == "import":
         uploads.discard(study, token)
         return _imported(request, study, report)
-    context = {"files": _files(previews, report), "raters": raters, "report": report, "error": error}
+    context = {"files": _files(previews, report), "raters": upload.raters, "report": report, "error": error}
     return render(
         request,
         "transfer/preview.html",
-        {**context, "form": form, "plays": any(p.may_hold_episodes for p in previews)},
+        {
+            **context,
+            "form": form,
+            "plays": any(p.may_hold_episodes for p in previews),
+            "rates": any(p.holds_ratings for p in previews),
+        },
     )
 
 
-def _chosen(request: Request, number: int) -> dict[str, str]:
+def _chosen(choices: QueryDict, number: int) -> dict[str, str]:
     prefix = f"column-{number}-"
-    return {
-        name.removeprefix(prefix): str(request.POST[name]) for name in request.POST if name.startswith(prefix)
-    }
+    return {name.removeprefix(prefix): str(choices[name]) for name in choices if name.startswith(prefix)}
 
 
-def _is_judge(request: Request, name: str, guess: bool) -> bool:
+def _is_judge(choices: QueryDict, name: str, guess: bool) -> bool:
     # A box that is not ticked sends nothing, so the form also lists the raters that it asked about.
-    return name in request.POST.getlist("judge") if name in request.POST.getlist("rater") else guess
+    return name in choices.getlist("judge") if name in choices.getlist("rater") else guess
 
 
 def _files(previews: list[Preview], report: ImportReport | None) -> list[dict[str, Any]]:

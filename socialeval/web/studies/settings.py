@@ -1,0 +1,57 @@
+from django.contrib import messages
+from django.db import transaction
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST
+
+from socialeval.models.accounts import User
+from socialeval.models.crowd import Recruitment
+from socialeval.models.episodes import Seat
+from socialeval.models.studies import Study
+from socialeval.ratings.rounds import worked_in
+from socialeval.web.access import Request, researcher
+from socialeval.web.studies.forms import StudyForm
+
+
+@researcher
+def settings(request: Request, study: Study) -> HttpResponse:
+    form = StudyForm(request.POST or None, study)
+    if form.is_valid():
+        Study.objects.filter(id=study.id).update(name=form.cleaned_data["name"])
+        messages.success(request, "The name is saved.")
+        return redirect("study-settings", study.slug)
+    return render(request, "studies/settings.html", {"form": form, "kept_because": _kept_because(study)})
+
+
+@researcher
+@require_POST
+def delete(request: Request, study: Study) -> HttpResponse:
+    with transaction.atomic():
+        study.lock()
+        refusal = _kept_because(study)
+        if not (refusal or study.simulated or request.POST.get("name", "").strip() == study.name):
+            refusal = "Type the study’s name exactly to delete it."
+        if refusal:
+            messages.error(request, refusal)
+            return redirect("study-settings", study.slug)
+        guests = User.objects.filter(is_guest=True, participations__study=study)
+        ids = list(guests.values_list("id", flat=True))
+        study.delete()
+        User.objects.filter(id__in=ids, participations=None).delete()
+    messages.success(request, f"“{study}” is deleted.")
+    return redirect("home")
+
+
+def _kept_because(study: Study) -> str:
+    """People's work can't be made again. What came from a file or a model can."""
+    if study.simulated:
+        return ""
+    work = (
+        Seat.objects.filter(participant__study=study, episode__practice=False),
+        study.participants.filter(workers__isnull=False),
+    )
+    if any(rows.exists() for rows in work) or any(map(worked_in, study.rounds.all())):
+        return "People have played, rated or been recruited in this study, so it is kept."
+    if study.recruitments.filter(status=Recruitment.Status.OPEN).exists():
+        return "This study is open to crowd workers, so it is kept. Pause their entry first."
+    return ""
