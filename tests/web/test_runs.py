@@ -35,10 +35,16 @@ def test_an_administrator_connects_a_model_and_steers_a_run(browse, study, endpo
 
     page.get_by_role("link", name="Runs").click()
     page.get_by_role("link", name="New SOTOPIA run").click()
+    tested, judge = (
+        page.get_by_role("group", name=group, exact=True).get_by_label("small")
+        for group in ("Models under test", "Judges")
+    )
+    expect(tested).to_be_checked()
+    expect(judge).to_be_checked()
+    tested.uncheck()
     page.get_by_role("button", name="See calls and cost").click()
     expect(page.get_by_role("alert")).to_have_text("Choose a model under test.")
-    for group in ("Models under test", "Judges"):
-        page.get_by_role("group", name=group, exact=True).get_by_label("small").check()
+    tested.check()
     for label, value in {
         "Turn limit": 4,
         "Most episodes": 2,
