@@ -1900,6 +1900,10 @@ class Migration(migrations.Migration):
                 condition=models.Q(("token", ""), _negated=True), fields=["token"], name="seats_by_token"
             ),
         ),
+        migrations.AddIndex(
+            model_name="seat",
+            index=models.Index(fields=["episode", "player"], name="seats_with_player"),
+        ),
         migrations.AddConstraint(
             model_name="seat",
             constraint=models.UniqueConstraint(fields=("episode", "key"), name="unique_seat"),

@@ -138,7 +138,10 @@ class Seat(models.Model):
     class Meta:
         ordering = ["id"]
         constraints = [models.UniqueConstraint(fields=["episode", "key"], name="unique_seat")]
-        indexes = [models.Index(fields=["token"], condition=~models.Q(token=""), name="seats_by_token")]
+        indexes = [
+            models.Index(fields=["token"], condition=~models.Q(token=""), name="seats_by_token"),
+            models.Index(fields=["episode", "player"], name="seats_with_player"),
+        ]
 
 
 class Event(models.Model):

@@ -36,19 +36,19 @@ def standing_of(study: Study) -> Standing:
         done = Sheet.objects.filter(status=Sheet.Status.DONE, purpose=Sheet.Purpose.RESULT)
         return done.filter(rater__kind=kind, rater__excluded_because="")
 
-    def rated_by(kind: Rater.Kind) -> QuerySet[Episode]:
-        # Starting from the study's few raters spares a look at every episode.
-        return countable.filter(id__in=done_by(kind).filter(rater__study=study).values("episode"))
-
     countable = Episode.objects.countable().filter(study=study)
-    annotated = rated_by(Rater.Kind.HUMAN)
+    by_judges, by_people = done_by(Rater.Kind.JUDGE), done_by(Rater.Kind.HUMAN)
+    # Judges rate most episodes and people few, so one count starts from episodes, the other from sheets.
+    judged = countable.filter(id__in=by_judges.filter(rater__study=study).values("episode"))
+    annotated = by_people.filter(Exists(countable.filter(id=OuterRef("episode"))), rater__study=study)
+    both = annotated.filter(Exists(by_judges.filter(episode=OuterRef("episode"))))
     statuses = dict(study.episodes.values_list("status").annotate(Count("id")))
     return Standing(
         has_model=has_models(),
         episodes=countable.count(),
-        judged=rated_by(Rater.Kind.JUDGE).count(),
-        annotated=annotated.count(),
-        both=annotated.filter(Exists(done_by(Rater.Kind.JUDGE).filter(episode=OuterRef("id")))).count(),
+        judged=judged.count(),
+        annotated=annotated.values("episode").distinct().count(),
+        both=both.values("episode").distinct().count(),
         under_way=statuses.get(Episode.Status.RUNNING, 0),
         failed_episodes=statuses.get(Episode.Status.FAILED, 0),
         failed_sheets=Sheet.objects.filter(rater__study=study, status=Sheet.Status.FAILED).count(),

@@ -1,0 +1,23 @@
+from socialeval.models.ratings import Rater, Sheet
+from socialeval.models.studies import Study
+from socialeval.web.studies.standing import standing_of
+from tests.reports.studies import play, rate
+
+
+def test_the_overview_counts_each_episode_once_and_only_those_in_the_results(study):
+    for episode, raters in [
+        (play(study), ["judge", "other judge", "pat", "sam"]),
+        (play(study), ["judge", "careless"]),
+        (play(study), ["judge"]),
+        (play(study), ["pat"]),
+        (play(study, practice=True), ["judge", "pat"]),
+        (play(Study.objects.named("Another")), ["judge", "pat"]),
+    ]:
+        for rater in raters:
+            rate(episode, rater, [1, 2])
+    rate(play(study), "pat", [1, 2], purpose=Sheet.Purpose.GOLD)
+    Rater.objects.filter(name="careless").update(excluded_because="Straight-lining")
+
+    standing = standing_of(study)
+    assert (standing.episodes, standing.judged, standing.annotated, standing.both) == (5, 3, 2, 1)
+    assert standing.next_step == "read"
