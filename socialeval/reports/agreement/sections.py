@@ -110,7 +110,7 @@ def _closeness(found: Sequence[Comparison], rows: Sequence[Row], link: Linker) -
         "Each judge's scores against the mean of the people who rated the same items.",
         [*SUBJECT, *(Column(key, title, 3 if key == "pearson" else 2) for key, title in titles.items())],
         rows,
-        charts.intervals(marks, "Pearson's r with people's mean", reference=0),
+        charts.intervals(marks, "Pearson's r with people's mean", domain=(-1, 1), reference=0),
         notes=[f"Bias is the judge less people. Mean error is the mean absolute difference. {INTERVALS}"],
     )
 
