@@ -94,7 +94,7 @@ def _problems(connection: Connection) -> dict[str, str]:
     if (connection.input_price is None) != (connection.output_price is None):
         problems["output_price"] = "Give both prices or neither."
     stored = Connection.objects.filter(id=connection.id).first()
-    if stored and stored.model_id != connection.model_id and _has_answered(stored):
+    if stored and stored.model_id != connection.model_id and has_answered(stored):
         problems["model"] = (
             f"Results under the name {stored} came from {stored.model_id}. "
             "Add another model under a name of its own, so that the two are not mixed."
@@ -103,12 +103,12 @@ def _problems(connection: Connection) -> dict[str, str]:
 
 
 def delete_connection(connection: Connection) -> None:
-    if _has_answered(connection):
+    if has_answered(connection):
         raise ValueError(f"{connection} has given results, so its record is kept.")
     connection.delete()
 
 
-def _has_answered(connection: Connection) -> bool:
+def has_answered(connection: Connection) -> bool:
     return ModelCall.objects.filter(player=connection.name, error="").exists()
 
 

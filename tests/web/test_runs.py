@@ -118,5 +118,8 @@ def test_a_connection_that_gave_results_keeps_its_model(study, client_of, endpoi
     data = {"base_url": endpoint.url, "model": "other", "concurrency": 1, "timeout": 1}
     assert b"not mixed" in client.post(reverse("edit-connection", args=[study.slug, used.id]), data).content
     for connection in (used, unused):
-        client.post(reverse("delete-connection", args=[study.slug, connection.id]))
+        delete = reverse("delete-connection", args=[study.slug, connection.id])
+        form = client.get(reverse("edit-connection", args=[study.slug, connection.id])).text
+        assert (delete in form) == (connection is unused)
+        client.post(delete)
     assert Connection.objects.get().model_id == "a"

@@ -6,7 +6,7 @@ from django.views.decorators.http import require_POST
 from socialeval.llm import Dialect
 from socialeval.models.connections import Connection
 from socialeval.models.studies import Study
-from socialeval.runs.connections import default_url, delete_connection, endpoint_of
+from socialeval.runs.connections import default_url, delete_connection, endpoint_of, has_answered
 from socialeval.runs.probe import probe
 from socialeval.web.access import Request, researcher
 from socialeval.web.connections.forms import ConnectionForm
@@ -41,7 +41,8 @@ def edit(request: Request, study: Study, connection: int | None = None) -> HttpR
     if form.is_bound and form.store():
         messages.success(request, f"Saved {form.instance}. Test it to see that it answers.")
         return redirect("connections", study.slug)
-    return render(request, "connections/edit.html", {"form": form, "connection": stored})
+    context = {"form": form, "connection": stored, "kept": stored and has_answered(stored)}
+    return render(request, "connections/edit.html", context)
 
 
 @researcher
