@@ -1,4 +1,5 @@
 import io
+import subprocess
 import zipfile
 from pathlib import Path
 
@@ -91,9 +92,9 @@ def test_a_players_words_and_identity_go_and_their_pay_stays(transactional_db, s
     assert "quillfeather" not in everything_stored().lower()
     if connection.vendor == "sqlite":
         database = Path(connection.settings_dict["NAME"])
-        assert not any(
-            WORDS.encode() in file.read_bytes() for file in database.parent.glob(f"{database.name}*")
-        )
+        # In another process: closing one of these files here would drop SQLite's locks on it.
+        stored = subprocess.check_output(["cat", database, *database.parent.glob(f"{database.name}-*")])
+        assert WORDS.encode() not in stored
     later = everything_exported(study, tmp_path, platform_ids=True)
     assert PLATFORM_ID not in later and "You said: [removed]. Why?" in later
     assert not study.episodes.countable() and not study.episodes.filter(status="running")
