@@ -1,6 +1,11 @@
+from socialeval.crowd.withdrawal import withdraw
 from socialeval.models.ratings import Rater, Sheet
 from socialeval.models.studies import Study
+from socialeval.ratings.assignment import next_sheet
+from socialeval.ratings.rounds import create_round
 from socialeval.web.studies.standing import standing_of
+from tests.ratings import builders
+from tests.ratings.builders import add_annotator, add_episodes, rubric
 from tests.reports.studies import play, rate
 
 
@@ -21,3 +26,12 @@ def test_the_overview_counts_each_episode_once_and_only_those_in_the_results(stu
     standing = standing_of(study)
     assert (standing.episodes, standing.judged, standing.annotated, standing.both) == (5, 3, 2, 1)
     assert standing.next_step == "read"
+
+
+def test_the_overview_forgets_the_sheets_of_somebody_who_has_withdrawn(study):
+    add_episodes(study, 1)
+    annotator = add_annotator(study, "ann")
+    builders.rate(next_sheet(create_round(study, rubric()), annotator), 3)
+    assert standing_of(study).annotated == 1
+    withdraw(annotator)
+    assert standing_of(study).annotated == 0

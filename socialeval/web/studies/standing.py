@@ -34,7 +34,7 @@ class Standing:
 def standing_of(study: Study) -> Standing:
     def done_by(kind: Rater.Kind) -> QuerySet[Sheet]:
         done = Sheet.objects.filter(status=Sheet.Status.DONE, purpose=Sheet.Purpose.RESULT)
-        return done.filter(rater__kind=kind, rater__excluded_because="")
+        return done.filter(rater__kind=kind).of_trusted_raters()
 
     countable = Episode.objects.countable().filter(study=study)
     by_judges, by_people = done_by(Rater.Kind.JUDGE), done_by(Rater.Kind.HUMAN)
