@@ -85,6 +85,15 @@ def ledger(recruitment: Recruitment) -> list[Account]:
     return [account_of(worker) for worker in workers.prefetch_related("places", "bonuses")]
 
 
+def total_owed(accounts: Iterable[Account]) -> Decimal:
+    return sum((account.total for account in accounts), Decimal(0))
+
+
+def hourly_rates(accounts: Iterable[Account]) -> list[Decimal]:
+    """Of those paid in full."""
+    return [account.hourly for account in accounts if account.in_full and account.hourly]
+
+
 def to_approve(accounts: Iterable[Account]) -> list[str]:
     """The ids of those who are owed the reward, unless the platform's export shows them dealt with."""
     submissions = [getattr(account.worker, "submission", None) for account in accounts if account.reward]

@@ -2,12 +2,11 @@
 
 from collections import Counter
 from dataclasses import dataclass
-from decimal import Decimal
 from statistics import median
 
 from socialeval import stats
 from socialeval.crowd.offers import Cell, cell_of, cells_of
-from socialeval.crowd.pay import ledger
+from socialeval.crowd.pay import hourly_rates, ledger, total_owed
 from socialeval.models.crowd import Match, Place, Recruitment, Worker
 from socialeval.models.studies import Study
 from socialeval.wording import counted
@@ -80,8 +79,8 @@ def _flow(recruitment: Recruitment) -> Flow:
     fates = {outcome.label.lower(): outcomes[outcome] for outcome in Worker.Outcome}
     fates["still at work"] = outcomes[""]
     versions = Counter(recruitment.workers.exclude(consent=None).values_list("consent__version", flat=True))
-    rates = [account.hourly for account in accounts if account.in_full and account.hourly]
-    owed = f"{sign}{sum((account.total for account in accounts), Decimal(0)):.2f}"
+    rates = hourly_rates(accounts)
+    owed = f"{sign}{total_owed(accounts):.2f}"
     hourly = f"{sign}{median(rates):.2f}" if rates else "none"
     guessed = {
         f"guessed right that the partner was a {each.partner}": (

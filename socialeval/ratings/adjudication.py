@@ -25,11 +25,7 @@ class Disagreement:
 
 
 def raw_sheets(rubric: Rubric) -> QuerySet[Sheet]:
-    return (
-        human_sheets(rubric)
-        .filter(status=Sheet.Status.DONE, purpose=Sheet.Purpose.RESULT)
-        .of_trusted_raters()
-    )
+    return human_sheets(rubric).countable()
 
 
 def disagreements(rubric: Rubric, episode: int | None = None) -> list[Disagreement]:

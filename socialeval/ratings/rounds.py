@@ -82,15 +82,13 @@ def episodes_by_key(round: Round, keys: Sequence[str]) -> list[int]:
     return [known[key] for key in dict.fromkeys(keys)]
 
 
-def top_up(round: Round) -> bool:
-    """Brings a round of all episodes up to date, and says whether that added any."""
+def top_up(round: Round) -> None:
+    """Brings a round of all episodes up to date."""
     # Every live item is a candidate, and counting both is much quicker than matching them.
     if round.selection != Round.Selection.ALL or candidates(round).count() == live_items(round).count():
-        return False
+        return
     new = candidates(round).filter(~Exists(Item.objects.filter(round=round, episode=OuterRef("pk"))))
-    episodes = list(new.values_list("id", flat=True))
-    _add(round, episodes, Sheet.Picked.ALL)
-    return bool(episodes)
+    _add(round, list(new.values_list("id", flat=True)), Sheet.Picked.ALL)
 
 
 def _add(round: Round, episodes: Sequence[int], picked: Sheet.Picked) -> None:

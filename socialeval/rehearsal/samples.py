@@ -48,10 +48,8 @@ def play_samples(study: Study, protocol: PlayableProtocol) -> None:
 def _play_out(episode: Episode) -> None:
     table, chance = load_table(episode), Random(episode.key)
     while isinstance(cue := table.cue, Cue):
-        reply, seat = (
-            table.protocol.stand_in(view(table.state, Viewer.player(cue.seat)), cue),
-            table.seats[cue.seat],
-        )
+        seat = table.seats[cue.seat]
+        reply = table.protocol.stand_in(view(table.state, Viewer.player(cue.seat)), cue)
         if seat.tested and chance.random() < (1 - SKILLS.get(seat.player, 1)) / 2:
             reply = _curt(reply)
         move = make_move(table, reply)

@@ -1,6 +1,7 @@
 """The marked copy of a study, with recruitments whose time limits are short enough to run out."""
 
 from itertools import count
+from math import ceil
 
 from django.db import transaction
 
@@ -70,7 +71,7 @@ def recruit_annotators(copy: Study, wording: Rubric, annotators: int) -> Recruit
     """For a random sample of the episodes that fit the rubric, if any do."""
     per_turn = any("turn" in scale.per for scale in wording.scales)
     sheets = annotators * (1 if per_turn else 2)
-    size = min(fitting_episodes(copy, wording).count(), -(-sheets // RATERS))
+    size = min(fitting_episodes(copy, wording).count(), ceil(sheets / RATERS))
     if not size:
         return None
     round = create_round(

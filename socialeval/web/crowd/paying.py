@@ -20,7 +20,7 @@ from socialeval.web.downloads import attachment
 def ledger(request: Request, study: Study, recruitment: int) -> HttpResponse:
     found = get_object_or_404(study.recruitments, id=recruitment)
     accounts = pay.ledger(found)
-    rates = [account.hourly for account in accounts if account.in_full and account.hourly]
+    rates = pay.hourly_rates(accounts)
     due = pay.bonuses_due(accounts)
     flags = flags_by_worker(found)
     context = {
@@ -28,7 +28,7 @@ def ledger(request: Request, study: Study, recruitment: int) -> HttpResponse:
         "sign": found.get_currency_display(),
         "accounts": [(account, flags.get(account.worker.id, [])) for account in accounts],
         "flagged": sum(account.in_full and bool(flags.get(account.worker.id)) for account in accounts),
-        "total": sum((account.total for account in accounts), Decimal(0)),
+        "total": pay.total_owed(accounts),
         "median": median(rates) if rates else None,
         "underpaid": sum(rate < pay.MINIMUM_HOURLY[found.currency] for rate in rates),
         "minimum": pay.MINIMUM_HOURLY[found.currency],
