@@ -1,5 +1,6 @@
 """Brings the database up to date before a command uses it."""
 
+import os
 import sqlite3
 import sys
 from contextlib import closing
@@ -16,6 +17,8 @@ from django.utils import timezone
 from socialeval.common.atomic_files import atomic_write
 from socialeval.common.errors import UserError
 from socialeval.db.staging import unreachable
+
+PAGES_A_FLUSH = 256
 
 
 def prepare_database() -> None:
@@ -56,7 +59,15 @@ def safety_copy_path(before: str) -> Path:
 def copy_sqlite(source: sqlite3.Connection, path: Path) -> None:
     """Makes a consistent copy of the database, while others go on writing to it."""
     with atomic_write(path) as draft, closing(sqlite3.connect(draft)) as copy:
-        source.backup(copy)
+        # Outside a transaction, the copy would begin again after every write by somebody else.
+        source.execute("SAVEPOINT copying")
+        try:
+            source.execute("SELECT count(*) FROM sqlite_master").fetchall()
+            # Flushed all at once, a large copy would hold up every commit on the same disk.
+            with draft.open("r+b") as file:
+                source.backup(copy, pages=PAGES_A_FLUSH, progress=lambda *_: os.fsync(file))
+        finally:
+            source.execute("RELEASE copying")
         copy.execute("PRAGMA journal_mode=DELETE")
         unreachable.remove(draft, shared=False)
         draft.chmod(0o600)

@@ -6,6 +6,7 @@ from contextlib import closing
 import pytest
 from django.db import connection
 
+from socialeval.db import prepare
 from socialeval.models.studies import Study
 from tests.processes import SOCIALEVAL
 from tests.transfer.files import chat, import_files, jsonl
@@ -43,6 +44,23 @@ def test_a_backup_restores_everything_and_keeps_what_it_replaces(command, resear
     backup.write_bytes(backup.read_bytes()[:20_000])
     assert "is damaged" in command("restore", backup, "--replace", check=False).stderr
     assert Study.objects.count() == 2
+
+
+def test_a_copy_shows_one_moment_though_others_write_between_its_steps(tmp_path, monkeypatch):
+    path, flushes = tmp_path / "live.sqlite3", []
+    change(path, "PRAGMA journal_mode=WAL", "CREATE TABLE t AS SELECT zeroblob(40000) AS x")
+
+    def write_meanwhile(file):
+        flushes.append(file)
+        assert len(flushes) < 50, "It keeps beginning again."
+        change(path, "INSERT INTO t VALUES (1)")
+
+    monkeypatch.setattr(prepare, "PAGES_A_FLUSH", 2)
+    monkeypatch.setattr(os, "fsync", write_meanwhile)
+    with closing(sqlite3.connect(path)) as source:
+        prepare.copy_sqlite(source, tmp_path / "copy")
+    assert len(flushes) > 3
+    assert change(tmp_path / "copy", "SELECT count(*) FROM t") == [(1,)]
 
 
 @pytest.mark.skipif(connection.vendor != "sqlite", reason="it uses an embedded database either way")
