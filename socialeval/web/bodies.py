@@ -1,6 +1,7 @@
-"""Daphne, made to refuse a body from its headers and to keep a large one on disk.
+"""Daphne, made to refuse a body from its headers and to keep large ones out of memory.
 
-Left alone, it takes any body whole, parses it, and queues it in memory before the application sees it.
+Left alone, it takes a request's body whole, parses it, and queues it before the application sees it.
+It also queues a whole download, however slowly the client reads.
 """
 
 import asyncio
@@ -10,6 +11,7 @@ import tempfile
 from typing import IO, Any
 from urllib.parse import unquote
 
+from asgiref.sync import sync_to_async
 from daphne.http_protocol import HTTPFactory, WebRequest
 from daphne.server import Server
 from django.conf import settings
@@ -104,6 +106,13 @@ class _Request(WebRequest):  # type: ignore[misc]
         asyncio.get_event_loop().call_later(LINGER_SECONDS, self.transport.abortConnection)
 
 
+class _Readiness(asyncio.Event):
+    """Twisted tells it when the connection's buffer has filled, and when it has emptied."""
+
+    pauseProducing = asyncio.Event.clear
+    resumeProducing = stopProducing = asyncio.Event.set
+
+
 class _Factory(HTTPFactory):  # type: ignore[misc]
     def buildProtocol(self, address: object) -> Any:
         protocol = super().buildProtocol(address)
@@ -125,3 +134,20 @@ class BoundedServer(Server):  # type: ignore[misc]
         if isinstance(protocol, _Request) and protocol.body:
             scope[BODY] = protocol.body
         return super().create_application(protocol, scope)
+
+    async def handle_reply(self, protocol: Any, message: dict[str, Any]) -> None:
+        if not (message.get("more_body") and protocol.channel):
+            await super().handle_reply(protocol, message)
+            return
+        ready = _Readiness()
+        ready.set()
+        protocol.registerProducer(ready, streaming=True)
+        try:
+            await super().handle_reply(protocol, message)
+            if not ready.is_set():
+                # A slow download must not keep one of the pool's few connections.
+                await sync_to_async(connections.close_all)()
+                await ready.wait()
+        finally:
+            if protocol.channel:
+                protocol.unregisterProducer()

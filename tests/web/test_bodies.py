@@ -1,6 +1,7 @@
 import http.client
 import io
 import json
+import time
 from contextlib import closing
 from urllib.parse import urlsplit
 
@@ -10,6 +11,7 @@ from django.urls import reverse
 
 from socialeval.api.tokens import add_token, reveal
 from socialeval.formats.limits import MEGABYTE, UPLOAD_BYTES
+from socialeval.models.background import BackgroundJob
 from socialeval.web.body_limits import ORDINARY, UPLOADS, allowance
 
 
@@ -72,6 +74,26 @@ def test_the_server_refuses_from_the_headers_and_takes_a_real_upload(server, stu
         whole = start + b"episode,speaker,text\ne,A," + b"x" * size + b"\r\n--b--\r\n"
         for body in (whole, io.BytesIO(whole)):  # A file is sent in chunks.
             assert post(imports(study), body, form)[0] == 202
+
+
+def test_a_download_is_read_no_faster_than_it_is_taken(server, study, researcher, client_of):
+    done = {"status": "done", "due_at": None, "result": {"file": "large", "name": "large"}}
+    job = BackgroundJob.objects.create(study=study, user=researcher, kind="export", **done)
+    job.output.mkdir(parents=True)
+    path, size = job.output / "large", 64 * MEGABYTE
+    path.write_bytes(bytes(size))
+    cookie = {"Cookie": f"sessionid={client_of(researcher).cookies['sessionid'].value}"}
+    with closing(http.client.HTTPConnection(urlsplit(server).netloc, timeout=60)) as dropped:
+        dropped.request("GET", reverse("job-file", args=[job.key]), headers=cookie)
+        assert dropped.getresponse().read(1) == b"\0"
+    with closing(http.client.HTTPConnection(urlsplit(server).netloc, timeout=60)) as connection:
+        connection.request("GET", reverse("job-file", args=[job.key]), headers=cookie)
+        answer = connection.getresponse()
+        time.sleep(1)
+        with path.open("r+b") as file:
+            file.seek(size - 4)
+            file.write(b"late")
+        assert answer.read() == bytes(size - 4) + b"late"
 
 
 @pytest.mark.chromium
