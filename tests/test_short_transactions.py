@@ -1,6 +1,9 @@
 """Large writes come in short transactions, and nothing half made shows between them."""
 
+from collections import defaultdict
 from datetime import timedelta
+from itertools import count
+from types import SimpleNamespace
 
 import pytest
 from django.core.management import call_command
@@ -10,6 +13,7 @@ from django.utils import timezone
 
 from socialeval.crowd.withdrawal import withdraw_imported
 from socialeval.db import turns
+from socialeval.db.queued_sqlite import base
 from socialeval.models.connections import Connection
 from socialeval.models.ratings import Rating
 from socialeval.models.rounds import Round, RoundItem
@@ -18,6 +22,7 @@ from socialeval.models.studies import Study
 from socialeval.ratings import adjudication
 from socialeval.ratings.rounds import create_round, delete_round
 from socialeval.ratings.rubrics import store_rubric
+from socialeval.rehearsal.giving_way import give_way_to_people
 from socialeval.reports.catalog import open_dataset
 from socialeval.reports.snapshots import delete_snapshot, take_snapshot
 from socialeval.runs import planning, stored_episodes
@@ -147,3 +152,25 @@ def test_deciding_goes_on_without_ranking_the_disputes_again(
     Rating.objects.filter(sheet__episode=episodes[0]).update(value=1)
     assert listed() == ([episodes[3]], 1, 2)
     assert listed(show="decided")[0] == [episodes[1], episodes[0]]
+
+
+@pytest.mark.skipif(connection.vendor != "sqlite", reason="writers on PostgreSQL don't wait for each other")
+@pytest.mark.parametrize(
+    ("status", "simulated", "pauses"), [("running", False, 1), ("running", True, 0), ("ended", False, 0)]
+)
+def test_a_rehearsal_pauses_between_writes_only_while_people_play(
+    study, monkeypatch, status, simulated, pauses
+):
+    add_episodes(study, 1)
+    study.episodes.update(origin="live", status=status)
+    Study.objects.update(simulated=simulated)
+    slept = []
+    monkeypatch.setattr(base.DatabaseWrapper, "gives_way", False)
+    monkeypatch.setattr(base, "_queues", defaultdict(base._Queue))
+    monkeypatch.setattr(
+        base, "time", SimpleNamespace(monotonic=count(step=0.01).__next__, sleep=slept.append)
+    )
+    give_way_to_people()
+    for name in ("First", "Second"):
+        Study.objects.update(name=name)
+    assert len(slept) == pauses

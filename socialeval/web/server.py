@@ -16,6 +16,7 @@ from socialeval.common.errors import UserError
 from socialeval.crowd.prolific.studies import poll_due
 from socialeval.crowd.sweep import sweep_crowds
 from socialeval.models.studies import Study
+from socialeval.rehearsal.giving_way import give_way_to_people
 from socialeval.runner import embedded, tasks
 from socialeval.runner.sweep import sweeping
 from socialeval.web.asgi import application
@@ -58,7 +59,7 @@ def serve(host: str, port: int, greet: Callable[[str], None], rehearsal: Study |
     )
     work = tasks.delegating() if settings.REDIS_URL else embedded.running(rehearsal)
     # In a thread of its own, so that a slow answer from Prolific delays no time limit.
-    polling = nullcontext() if rehearsal else sweeping(poll_due)
+    polling = sweeping(give_way_to_people if rehearsal else poll_due)
     # Celery workers have the first pick. One may be missing, or may not share SOCIALEVAL_HOME.
     jobs = nullcontext() if rehearsal else supervising(LEFT_TO_WORKERS if settings.REDIS_URL else timedelta())
     with work, jobs, polling, sweeping(lambda: sweep_crowds(rehearsal)):

@@ -4,40 +4,64 @@ Threads of one process queue on a lock instead, and only other processes are lef
 """
 
 import threading
+import time
 from collections import defaultdict
 from collections.abc import Callable
-from typing import Any
+from dataclasses import dataclass, field
+from typing import Any, ClassVar
 
 from django.db import OperationalError
 from django.db.backends.sqlite3 import base
 
 # `atomic` begins IMMEDIATE, so it writes from the start. An export begins DEFERRED, and only reads.
 _WRITES = ("BEGIN IMMEDIATE", "INSERT", "UPDATE", "DELETE")
-_queues: dict[str, threading.Lock] = defaultdict(threading.Lock)
+# A pause is this many times as long as the transaction before it, up to the seconds below.
+PAUSE_FACTOR = 4
+LONGEST_PAUSE = 0.3
+
+
+@dataclass
+class _Queue:
+    lock: threading.Lock = field(default_factory=threading.Lock)
+    taken_at: float = 0
+    next_at: float = 0
+
+
+_queues: dict[str, _Queue] = defaultdict(_Queue)
 
 
 class DatabaseWrapper(base.DatabaseWrapper):
+    # Whether this process pauses between its transactions. If they follow each other at once, a writer in
+    # another process can lose every time too.
+    gives_way: ClassVar[bool] = False
+
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self._held: threading.Lock | None = None
+        self._held: _Queue | None = None
         self.execute_wrappers.append(self._in_turn)
 
     def _in_turn(self, execute: Callable[..., Any], sql: str, *rest: Any) -> Any:
         if self._held or not sql.startswith(_WRITES):
             return execute(sql, *rest)
         queue = _queues[str(self.settings_dict["NAME"])]
-        if not queue.acquire(timeout=self.settings_dict["OPTIONS"]["timeout"]):
+        if not queue.lock.acquire(timeout=self.settings_dict["OPTIONS"]["timeout"]):
             raise OperationalError("database is locked")
         self._held = queue
         try:
+            if (early := queue.next_at - time.monotonic()) > 0:
+                time.sleep(early)
+            queue.taken_at = time.monotonic()
             return execute(sql, *rest)
         finally:
             if not self.connection.in_transaction:
                 self._release_lock()
 
     def _release_lock(self) -> None:
-        if self._held:
-            self._held.release()
+        if queue := self._held:
+            if self.gives_way:
+                now = time.monotonic()
+                queue.next_at = now + min(PAUSE_FACTOR * (now - queue.taken_at), LONGEST_PAUSE)
+            queue.lock.release()
             self._held = None
 
     def commit(self) -> None:
