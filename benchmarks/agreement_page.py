@@ -277,6 +277,7 @@ async def writes(session: aiohttp.ClientSession, url: str, rooms: Iterator[int],
         "A snapshot, by the command": partial(command, "snapshot", "first"),
         "A snapshot, in the browser": partial(post, f"{study}/snapshots/", "Froze", name="second"),
         "Tagging every episode": partial(selection, "Tagged", do="tag", tag="all"),
+        "Indexing every episode": partial(load, session, f"{study}/export/?list=q%3Dhi", "Export"),
         "Starting a round of every episode": partial(post, f"{study}/rounds/", "Pause", rubric="sotopia"),
         "Queueing a judge for every episode": partial(asyncio.to_thread, queue_judging),
         "Excluding every episode": partial(selection, "out of all results", do="exclude", reason="A test"),
@@ -289,9 +290,10 @@ async def writes(session: aiohttp.ClientSession, url: str, rooms: Iterator[int],
             await work()
         seconds = time.perf_counter() - start
         await asyncio.sleep(0.5)
+        own = delays[before:] or [float("nan")]
         print(
             f"{name}: {seconds:.1f} s; the write lock is held for at most {max(holds):.2f} s, "
-            f"and the slowest live move takes {max(delays[before:], default=float('nan')):.2f} s"
+            f"and a live move takes {np.percentile(own, 95):.3f} s at p95 and {max(own):.2f} s at most"
         )
         met &= max(holds) < MOST_LOCK_SECONDS
     stop(playing)

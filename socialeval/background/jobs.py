@@ -33,6 +33,8 @@ CRASHED = "The server failed. Its log says why."
 CANCELLED = "It was cancelled."
 # Wakes this process's supervisor. Any other finds the job when it next looks.
 job_due = threading.Event()
+# Set while this process has a supervisor, as a server has. A command does its long work itself.
+supervised = threading.Event()
 
 
 class Cancelled(Exception):

@@ -23,6 +23,7 @@ KINDS = {
     "delete-run": Kind("web.runs.views.delete_run", grace_seconds=10),
     "delete-study": Kind("web.studies.settings.delete_study", grace_seconds=10),
     "snapshot": Kind("web.reports.snapshots.take_snapshot"),
+    "index": Kind("explorer.index.index_all"),
     "export": Kind("web.transfer.exports.write_export", copies_data=True),
     "backup": Kind("web.transfer.backups.write_backup", copies_data=True),
     "rehearsal": Kind("web.crowd.rehearsing.perform"),

@@ -1,28 +1,24 @@
 """Takes background jobs by lease, and has a process do each. In a thread they would starve live rooms."""
 
-import logging
 import os
 import secrets
 import signal
 import subprocess
 import sys
-import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import timedelta
 
-from django.db import DatabaseError, close_old_connections, connection
+from django.db import DatabaseError
 from django.db.models import F
 from django.utils import timezone
 
 from socialeval.background.files import remove_expired
-from socialeval.background.jobs import CANCELLED, Status, end, job_due
+from socialeval.background.jobs import CANCELLED, Status, end, job_due, supervised
 from socialeval.background.kinds import KINDS
-from socialeval.db.database_thread import OUTAGES
+from socialeval.db.repeating import repeating
 from socialeval.models.background import BackgroundJob
-
-logger = logging.getLogger(__name__)
 
 PROCESS = [sys.executable, "-m", "socialeval.background.process"]
 LEASE = timedelta(seconds=9)
@@ -103,31 +99,18 @@ class Supervisor:
 
 @contextmanager
 def supervising(after: timedelta = timedelta()) -> Iterator[None]:
-    stopping, supervisor = threading.Event(), Supervisor(after)
+    supervisor, expiry_due = Supervisor(after), 0.0
 
     def work() -> None:
-        expiry_due = 0.0
-        while not stopping.is_set():
-            job_due.clear()
-            try:
-                supervisor.look()
-                if time.monotonic() >= expiry_due:
-                    expiry_due = time.monotonic() + EXPIRY_SECONDS
-                    remove_expired()
-            except OUTAGES as error:
-                logger.warning("The database failed, and background jobs wait for it: %s", error)
-            except Exception:
-                logger.exception("The supervisor of background jobs crashed")
-            close_old_connections()
-            job_due.wait(LOOK_SECONDS)
-        supervisor.hand_back()
-        connection.close()
+        nonlocal expiry_due
+        supervisor.look()
+        if time.monotonic() >= expiry_due:
+            expiry_due = time.monotonic() + EXPIRY_SECONDS
+            remove_expired()
 
-    thread = threading.Thread(target=work, daemon=True)
-    thread.start()
-    try:
-        yield
-    finally:
-        stopping.set()
-        job_due.set()
-        thread.join(5)
+    with repeating("supervisor of jobs", work, LOOK_SECONDS, due=job_due, at_last=supervisor.hand_back):
+        supervised.set()
+        try:
+            yield
+        finally:
+            supervised.clear()

@@ -3,18 +3,27 @@
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from math import isfinite
+from typing import Self
 
 from django.db.models import F, FilteredRelation, Q, QuerySet
 
 from socialeval.common.errors import UserError
 from socialeval.common.storable import typed
 from socialeval.common.wording import listed
+from socialeval.db.bulk import among
 from socialeval.explorer import full_text, words
 from socialeval.explorer.columns import Column, named, one_named, study_columns
-from socialeval.explorer.index import METADATA, SETUP_TAG, catch_up, partner_field
+from socialeval.explorer.index import (
+    METADATA,
+    SETUP_TAG,
+    catch_up,
+    facets_of_waiting,
+    partner_field,
+    stored_facet,
+)
 from socialeval.models.abuse import AbuseReport
 from socialeval.models.comments import Comment, EpisodeTag
-from socialeval.models.episode_index import FACET_CHARACTERS, EpisodeFacet, EpisodeScore
+from socialeval.models.episode_index import EpisodeFacet, EpisodeScore
 from socialeval.models.episodes import Episode
 from socialeval.models.ratings import Sheet
 from socialeval.models.studies import Study
@@ -26,6 +35,8 @@ YES_OR_NO = {
     "reported": Q(id__in=AbuseReport.objects.values("episode_id")),
     "commented": Q(id__in=Comment.objects.values("episode_id")),
 }
+# The filters that read the index's words and scores.
+OF_RATINGS = ("q", "score", "label")
 NAMES = (
     *("q", "player", "partner", "run", "protocol", "scenario", "condition", "status", "ending"),
     *("score", "at_least", "at_most", "label", "tag", *YES_OR_NO),
@@ -37,11 +48,13 @@ def is_filter(name: str) -> bool:
     return name in NAMES or name.startswith((METADATA, SETUP_TAG))
 
 
+def _is_facet(name: str) -> bool:
+    return name in ("player", "partner", "protocol", "condition", "ending") or name not in NAMES
+
+
 def select(study: Study, filters: Mapping[str, str]) -> QuerySet[Episode]:
     """The study's episodes that pass every filter. It writes the index, so call it outside a snapshot."""
-    if filters:
-        catch_up(study)
-    return Selection(study, filters).episodes()
+    return Selection(study, filters).up_to_date().episodes()
 
 
 class Selection:
@@ -53,6 +66,25 @@ class Selection:
             raise UserError(f"There is no filter {unknown[0]!r}. The filters are {known}.")
         self.study = study
         self.filters = {typed(name): typed(value) for name, value in filters.items() if value.strip()}
+        # For each episode that the index is behind on, whether it passes the filters on facets.
+        self._unindexed: dict[int, bool] = {}
+
+    def up_to_date(self, sort: str = "stored") -> Self:
+        """Only words and scores have to wait for the index, which may be minutes behind."""
+        if any(name in self.filters for name in OF_RATINGS) or sort.removeprefix("-") not in ORDERS:
+            catch_up(self.study)
+        elif self._facets:
+            self._unindexed = facets_of_waiting(self.study, self._facets)
+        return self
+
+    @cached_property
+    def _facets(self) -> set[tuple[str, str]]:
+        given = {name: value for name, value in self.filters.items() if _is_facet(name)}
+        if "player" in given:
+            given["player"] = self._player("player")
+        if given.pop("partner", None):
+            given[partner_field(self._player("player"))] = self._player("partner")
+        return {stored_facet(field, value) for field, value in given.items()}
 
     @cached_property
     def columns(self) -> list[Column]:
@@ -63,7 +95,8 @@ class Selection:
         return words.parse(self.filters.get("q", ""))
 
     def episodes(self) -> QuerySet[Episode]:
-        return self.study.episodes.filter(*(self._test(name, value) for name, value in self.filters.items()))
+        tests = [self._test(name, value) for name, value in self.filters.items() if not _is_facet(name)]
+        return self.study.episodes.filter(self._having_facets(), *tests)
 
     def ordered(self, episodes: QuerySet[Episode], sort: str) -> QuerySet[Episode]:
         """`sort` is one of ORDERS or a score, with "-" for descending. The unscored come last."""
@@ -92,10 +125,6 @@ class Selection:
         match name:
             case "q":
                 return self._searched(value.strip())
-            case "player":
-                return self._facet(name, self._player(name))
-            case "partner":
-                return self._facet(partner_field(self._player("player")), self._player(name))
             case "run":
                 return self._of_run(value)
             case "scenario":
@@ -114,22 +143,21 @@ class Selection:
                 if "score" not in self.filters:
                     raise UserError(f"Choose the score that must be {name.replace('_', ' ')} {value}.")
                 return Q()
-            case _ if name in YES_OR_NO:
-                return YES_OR_NO[name] if _one_of(name, value, ["yes", "no"]) == "yes" else ~YES_OR_NO[name]
-        return self._facet(name, value)
+        return YES_OR_NO[name] if _one_of(name, value, ["yes", "no"]) == "yes" else ~YES_OR_NO[name]
 
     def _searched(self, query: str) -> Q:
         about = Q(title__icontains=query) | Q(scenario=query) | Q(key=query)
         found = Q(id__in=self.study.episodes.filter(about).values("id"))
         return found | Q(id__in=full_text.having(self.phrases)) if self.phrases else found
 
-    def _facet(self, field: str, value: str) -> Q:
-        having = EpisodeFacet.objects.filter(
-            facet__study=self.study,
-            facet__field=field[:FACET_CHARACTERS],
-            facet__value=value[:FACET_CHARACTERS],
-        )
-        return Q(id__in=having.values("episode_id"))
+    def _having_facets(self) -> Q:
+        own, indexed = EpisodeFacet.objects.filter(facet__study=self.study), Q()
+        for field, value in sorted(self._facets):
+            indexed &= Q(id__in=own.filter(facet__field=field, facet__value=value).values("episode_id"))
+        if not self._unindexed:
+            return indexed
+        passing = [id_ for id_, passes in self._unindexed.items() if passes]
+        return (indexed & ~Q(id__in=among(self._unindexed))) | Q(id__in=among(passing))
 
     def _of_run(self, value: str) -> Q:
         """The episodes that the run played or judged."""

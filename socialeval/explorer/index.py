@@ -6,26 +6,35 @@ Writers pay only for a trigger that lists the episode as changed. Whoever reads 
 import json
 import time
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import timedelta
+from math import inf
 from typing import Any
 
 from django.db import connection, transaction
 from django.db.models import Q
+from django.utils import timezone
 
+from socialeval.background import jobs
 from socialeval.common import progress
-from socialeval.db.bulk import among, insert_rows, refresh_statistics
+from socialeval.db.bulk import among, batches, insert_rows, refresh_statistics
 from socialeval.db.transactions import give_way
 from socialeval.explorer import full_text
 from socialeval.explorer.scores import Scorer
 from socialeval.explorer.words import document
+from socialeval.models.background import BackgroundJob
 from socialeval.models.episode_index import FACET_CHARACTERS, EpisodeFacet, EpisodeScore, Facet, ScoreColumn
 from socialeval.models.episodes import Episode, Event, Seat
 from socialeval.models.ratings import Rating, Sheet
 from socialeval.models.studies import Study
 from socialeval.protocols.rubrics import Answer, Slot
 
-# Episodes in one transaction, for which other writers wait on SQLite.
-BATCH = 200
+# So many episodes take a few tenths of a second.
+FEW = 300
+# How long one transaction should take, for which other writers wait on SQLite, and its number of episodes.
+TURN_SECONDS = 0.05
+LEAST_BATCH, FIRST_BATCH, MOST_BATCH = 5, 30, 100
+_PLAIN = ("protocol", "condition", "ending")
 METADATA, SETUP_TAG = "meta_", "tag_"
 # A player must not learn from a search what their seat can't see.
 IN_PLAY = Q(origin=Episode.Origin.LIVE) & ~Q(status__in=[Episode.Status.ENDED, Episode.Status.ABANDONED])
@@ -35,25 +44,71 @@ _WAITING = (
 )
 
 
-def catch_up(study: Study, seconds: float = float("inf")) -> int:
-    """Indexes what has changed, newest first, for about so long. Returns how many episodes are left."""
+def catch_up(study: Study, seconds: float | None = None) -> int:
+    """Indexes what has changed, newest first, for about so long. Returns how many episodes are left.
+
+    A server leaves many episodes to a background job, which it waits for unless it is given `seconds`.
+    """
+    waiting = _waiting(study)
+    if len(waiting) > FEW and jobs.supervised.is_set() and not connection.in_atomic_block:
+        job = _indexing_job(study)
+        if seconds is not None:
+            return len(waiting)
+        jobs.wait_for(job)
+        waiting = _waiting(study)
+    return _index_in_turns(study, waiting, inf if seconds is None else seconds)
+
+
+def index_all(job: BackgroundJob) -> dict[str, Any]:
+    assert job.study
+    _index_in_turns(job.study, _waiting(job.study), inf)
+    return {"messages": [("success", "The episodes are indexed.")]}
+
+
+def facets_of_waiting(study: Study, wanted: set[tuple[str, str]]) -> dict[int, bool]:
+    """Whether each episode that waits to be indexed has all of these facets. It reads no rating."""
+    found = {}
+    for ids in batches(_waiting(study), 2000):
+        found |= {id_: wanted <= own for id_, own in _read_facets(ids, _seats(ids)).items()}
+    return found
+
+
+def _waiting(study: Study) -> list[int]:
     with connection.cursor() as cursor:
         cursor.execute(f"SELECT DISTINCT u.episode_id {_WAITING} ORDER BY 1 DESC", [study.id] * 2)
-        waiting = [id_ for (id_,) in cursor.fetchall()]
-    starts, deadline = range(0, len(waiting), BATCH), time.monotonic() + seconds
-    began = 0.0
-    if len(starts) > 5:
+        return [id_ for (id_,) in cursor.fetchall()]
+
+
+def _indexing_job(study: Study) -> BackgroundJob:
+    """One that has just failed or been cancelled is not begun again by every request."""
+    lately = Q(finished_at__gt=timezone.now() - timedelta(minutes=1)) & ~Q(error="")
+    job = BackgroundJob.objects.filter(Q(finished_at=None) | lately, study=study, kind="index").first()
+    return job or jobs.start(BackgroundJob(study=study, kind="index", title="Indexing of episodes"))
+
+
+def _index_in_turns(study: Study, waiting: list[int], seconds: float) -> int:
+    """Episodes differ greatly in size, so each transaction takes as many as the last one had time for."""
+    done, size, deadline = 0, FIRST_BATCH, time.monotonic() + seconds
+
+    def batches_in_time() -> Iterator[list[int]]:
+        while done < len(waiting) and not (done and time.monotonic() > deadline):
+            yield waiting[done : done + size]
+
+    turns: Iterable[list[int]] = batches_in_time()
+    if many := len(waiting) > FEW:
         progress.begin("Indexing the episodes")
-    for start in progress.through(starts, lambda done: done / len(starts)) if len(starts) > 5 else starts:
-        if start and time.monotonic() > deadline:
-            return len(waiting) - start
-        if start:
-            give_way(time.monotonic() - began)
-        began = time.monotonic()
-        _index(study, waiting[start : start + BATCH])
-    if len(starts) > 5:
+        turns = progress.through(turns, lambda _: done / len(waiting))
+    for ids in turns:
+        began = time.perf_counter()
+        _index(study, ids)
+        held, done = time.perf_counter() - began, done + len(ids)
+        size = min(max(int(len(ids) * TURN_SECONDS / held), LEAST_BATCH), 2 * size, MOST_BATCH)
+        if done < len(waiting):
+            # A pause of half the turn, in which a writer who has waited so long tries again.
+            give_way(held / 4)
+    if many and done == len(waiting):
         refresh_statistics()
-    return 0
+    return len(waiting) - done
 
 
 def partner_field(player: str) -> str:
@@ -73,14 +128,9 @@ def _index(study: Study, ids: list[int]) -> None:
         cursor.execute(
             f"DELETE FROM socialeval_unindexed WHERE episode_id IN ({', '.join(['%s'] * len(ids))})", ids
         )
-    seats = defaultdict(list)
-    for seat in Seat.objects.filter(episode__in=ids).values_list(
-        "episode_id", "key", "player", "tested", named=True
-    ):
-        seats[seat.episode_id].append(seat)
-    episodes = Episode.objects.filter(id__in=ids)
-    _store_facets(study, ids, list(episodes.values("id", *_PLAIN, "tags", "metadata")), seats)
-    readable = list(episodes.exclude(IN_PLAY).values_list("id", flat=True))
+    seats = _seats(ids)
+    _store_facets(study, ids, _read_facets(ids, seats))
+    readable = list(Episode.objects.filter(id__in=ids).exclude(IN_PLAY).values_list("id", flat=True))
     texts, answers = defaultdict(list), defaultdict(list)
     for episode, text in Event.objects.filter(episode__in=readable).values_list("episode_id", "text"):
         texts[episode].append(text)
@@ -95,7 +145,25 @@ def _index(study: Study, ids: list[int]) -> None:
     _store_scores(study, ids, answers, seats)
 
 
-_PLAIN = ("protocol", "condition", "ending")
+def _seats(ids: list[int]) -> dict[int, list[Any]]:
+    seats = defaultdict(list)
+    for seat in Seat.objects.filter(episode__in=among(ids)).values_list(
+        "episode_id", "key", "player", "tested", named=True
+    ):
+        seats[seat.episode_id].append(seat)
+    return seats
+
+
+def stored_facet(field: str, value: object) -> tuple[str, str]:
+    return field[:FACET_CHARACTERS], str(value)[:FACET_CHARACTERS]
+
+
+def _read_facets(ids: list[int], seats: dict[int, list[Any]]) -> dict[int, set[tuple[str, str]]]:
+    episodes = Episode.objects.filter(id__in=among(ids)).values("id", *_PLAIN, "tags", "metadata")
+    return {
+        each["id"]: {stored_facet(field, value) for field, value in _facets(each, seats[each["id"]]) if value}
+        for each in episodes
+    }
 
 
 def _facets(episode: dict[str, Any], seats: Sequence[Any]) -> Iterator[tuple[str, str]]:
@@ -112,16 +180,9 @@ def _facets(episode: dict[str, Any], seats: Sequence[Any]) -> Iterator[tuple[str
                 yield from ((partner_field(whose), other.player) for whose in ("", seat.player))
 
 
-def _store_facets(
-    study: Study, ids: list[int], episodes: list[dict[str, Any]], seats: dict[int, list[Any]]
-) -> None:
+def _store_facets(study: Study, ids: list[int], facets: dict[int, set[tuple[str, str]]]) -> None:
     EpisodeFacet.objects.filter(episode__in=ids).delete()
-    found = {
-        (episode["id"], field[:FACET_CHARACTERS], str(value)[:FACET_CHARACTERS])
-        for episode in episodes
-        for field, value in _facets(episode, seats[episode["id"]])
-        if value
-    }
+    found = [(episode, *facet) for episode, own in facets.items() for facet in own]
     needed = {(field, value) for _, field, value in found}
     fields, values = ({facet[part] for facet in needed} for part in (0, 1))
     stored = Facet.objects.filter(study=study, field__in=among(fields), value__in=among(values))

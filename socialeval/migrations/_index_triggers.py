@@ -26,6 +26,8 @@ WATCHED = {
         "withdrawn_at",
     ),
 }
+# A judge's queue or a round's sheets change no score until they are answered, which updates them.
+_ANSWERED = " WHERE {row}.status <> 'open'"
 
 
 def triggers() -> Iterator[tuple[str, str, str]]:
@@ -39,6 +41,8 @@ def create_triggers(apps: Apps, editor: BaseDatabaseSchemaEditor) -> None:
     write = _on_sqlite if editor.connection.vendor == "sqlite" else _on_postgresql
     for name, table, operation in triggers():
         episodes, _, columns = WATCHED[table]
+        if table == "sheet" and operation != "UPDATE":
+            episodes += _ANSWERED
         quoted = [f'"{column}"' for column in columns.split()] if operation == "UPDATE" else []
         event = f"AFTER {operation}{' OF ' if quoted else ''}{', '.join(quoted)} ON socialeval_{table}"
         for statement in write(name, event, operation, episodes, quoted):

@@ -8,7 +8,7 @@ from socialeval.common.errors import UserError
 from socialeval.crowd.withdrawal import withdraw
 from socialeval.explorer import words
 from socialeval.explorer.filters import Selection, select
-from socialeval.explorer.index import catch_up
+from socialeval.explorer.index import _waiting, catch_up
 from socialeval.migrations._index_triggers import triggers
 from socialeval.models.episodes import Event
 from socialeval.models.ratings import Rating
@@ -62,6 +62,21 @@ def test_search_reads_turns_and_reasons_in_any_script(study):
     pieces = words.excerpt(text, words.matches(text, words.parse("doll* 美元 cafe")))
     assert [piece for piece, marked in pieces if marked] == ["Dollars", "美元", "CAFÉ"]
     assert "".join(piece for piece, _ in pieces) == text
+
+
+def test_facets_are_current_without_indexing_any_rating(study):
+    a, b = play(study, "a", ending="left"), play(study, "b", ending="left")
+    catch_up(study)
+    study.episodes.filter(id=b.id).update(ending="limit")
+    rate(play(study, "c", ending="left"), "judge", [1, 2])
+    assert found(study, ending="left") == ["a", "c"] and found(study, ending="limit") == ["b"]
+    assert found(study, ending="left", player="nobody") == [] and Selection(study, {}).columns == []
+    assert found(study, ending="left", score="warmth") == ["c"]
+    done = study.episodes.get(scenario="c").sheets.get()
+    queued = a.sheets.create(rubric=done.rubric, rater=done.rater)
+    assert _waiting(study) == []
+    a.sheets.filter(id=queued.id).update(status="done")
+    assert _waiting(study) == [a.id]
 
 
 def test_each_filter(study, researcher):

@@ -8,6 +8,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils.http import urlencode
 
+from socialeval.background import jobs
 from socialeval.models.connections import Connection
 from socialeval.models.ratings import Sheet
 from socialeval.web.episodes import explorer
@@ -67,11 +68,21 @@ def test_a_page_says_how_much_is_not_indexed_yet(host, three, monkeypatch):
         cursor.execute(
             "DELETE FROM socialeval_unindexed WHERE episode_id NOT IN (SELECT id FROM socialeval_episode)"
         )
-    monkeypatch.setattr("socialeval.explorer.index.BATCH", 2)
+    monkeypatch.setattr("socialeval.explorer.index.FIRST_BATCH", 2)
     monkeypatch.setattr(explorer, "INDEXING_SECONDS", -1)
     assert "1 episode to go" in host.get(LIST, {"q": "forty"}).text
     page = host.get(LIST, {"q": "forty"})
     assert "to go" not in page.text and len(shown(page)) == 2
+
+
+def test_a_server_leaves_many_episodes_to_one_job(transactional_db, study, host, three, monkeypatch):
+    monkeypatch.setattr("socialeval.explorer.index.FEW", 2)
+    monkeypatch.setattr(jobs.supervised, "is_set", lambda: True)
+    for _ in range(2):
+        page = host.get(LIST, {"q": "forty"})
+        assert "to go" in page.text and shown(page) == []
+    assert "Tagged 2 episodes" in act(host, "q=forty", all=2, do="tag", tag="price").text
+    assert list(study.jobs.values_list("kind", "status")) == [("index", "done")]
 
 
 def test_the_same_table_is_behind_a_figure(host, three):

@@ -33,7 +33,7 @@ def act(request: Request, study: Study) -> HttpResponse:
         if action in PAGES:
             sent = urlencode({"list": listing.query.urlencode()})
             return redirect(f"{reverse(PAGES[action], args=[study.slug])}?{sent}")
-        ids = sorted(listing.episodes().values_list("id", flat=True))
+        ids = sorted(listing.current_episodes().values_list("id", flat=True))
         if "all" in request.POST and str(len(ids)) != request.POST["all"]:
             raise UserError(
                 f"The list has changed, and now has {counted(len(ids), 'episode')}. Choose again."

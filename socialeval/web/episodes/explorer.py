@@ -128,7 +128,8 @@ def neighbour(request: Request, study: Study, episode: int, step: int) -> HttpRe
     found = get_object_or_404(study.episodes.only("id"), id=episode)
     try:
         listing = listing_of(request)
-        ids = list(listing.ordered_ids(listing.episodes() | study.episodes.filter(id=found.id)))
+        listed = listing.current_episodes(to_sort=True)
+        ids = list(listing.ordered_ids(listed | study.episodes.filter(id=found.id)))
     except UserError as error:
         messages.error(request, str(error))
         return redirect("episode", study.slug, found.id)

@@ -8,7 +8,6 @@ from django.http import QueryDict
 from socialeval.common.errors import UserError
 from socialeval.db.bulk import among
 from socialeval.explorer.filters import Selection, is_filter
-from socialeval.explorer.index import catch_up
 from socialeval.models.episodes import Episode
 from socialeval.models.studies import Study
 from socialeval.reports.figure_episodes import FigureEpisodes, episodes_behind
@@ -39,12 +38,16 @@ class Listing:
         found = self.selection.episodes()
         return found.filter(id__in=among(self.figure.ids)) if self.figure else found
 
+    def current_episodes(self, *, to_sort: bool = False) -> QuerySet[Episode]:
+        """Whatever the index is behind on. `episodes` takes it as it stands."""
+        self.selection.up_to_date(self.sort if to_sort else NEWEST_FIRST)
+        return self.episodes()
+
     def ordered_ids(self, episodes: QuerySet[Episode]) -> QuerySet[Episode, int]:
         return self.selection.ordered(episodes, self.sort).values_list("id", flat=True)
 
 
 def listing_of(request: Request) -> Listing:
-    catch_up(request.study)
     return Listing(request.study, QueryDict(request.GET.get("list", "")))
 
 
@@ -56,8 +59,7 @@ def sent_selection(request: Request) -> QuerySet[Episode] | None:
 def selection_in(study: Study, query: QueryDict) -> QuerySet[Episode] | None:
     if "list" not in query:
         return None
-    catch_up(study)
     try:
-        return Listing(study, QueryDict(query.get("list", ""))).episodes()
+        return Listing(study, QueryDict(query.get("list", ""))).current_episodes()
     except UserError:
         return Episode.objects.none()
