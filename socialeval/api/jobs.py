@@ -1,18 +1,19 @@
-"""Imports and exports that go on after their request has been answered, as background jobs."""
+"""The API's background jobs. Imports and exports go on after their request, and other requests wait."""
 
 import json
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from django.core.files.uploadedfile import UploadedFile
+from pydantic import BaseModel
 
 from socialeval.api import types
 from socialeval.api.operations import files as transfers
-from socialeval.background import jobs
+from socialeval.api.operations import reports, rounds
+from socialeval.background import jobs, sizes
 from socialeval.background.files import file_of
-from socialeval.background.sizes import small_files, small_study
 from socialeval.common.errors import UserError
 from socialeval.common.storable import storable
 from socialeval.formats.documents import Document
@@ -22,13 +23,22 @@ from socialeval.transfer.importing import ImportFile
 
 MOST_RUNNING = 4
 UPLOADED = "uploaded"
-IMPORT, RECORDS, EXPORT = "api-import", "api-records", "api-export"
-ADDING = {each.__name__: each for each in (transfers.add_episodes, transfers.add_ratings)}
+IMPORT, AWAITED, EXPORT = "api-import", "api-awaited", "api-export"
+# The operations that are jobs if their work is large, by name: the job's title, and what it takes.
+LONG: dict[str, tuple[str, Callable[..., BaseModel], type[BaseModel]]] = {
+    operation.__name__: (title, operation, wanted)
+    for title, operation, wanted in (
+        ("Import of records", transfers.add_episodes, types.Records),
+        ("Import of records", transfers.add_ratings, types.Records),
+        ("Snapshot", reports.take_snapshot, types.NewSnapshot),
+        ("Start of a round", rounds.start_round, types.NewRound),
+    )
+}
 
 
 def _jobs_of(study: Study) -> BackgroundJobs:
     """Not those of pages, whose exports may hold platform ids."""
-    return BackgroundJob.objects.kept().filter(study=study, kind__in=(IMPORT, RECORDS, EXPORT))
+    return BackgroundJob.objects.kept().filter(study=study, kind__in=(IMPORT, AWAITED, EXPORT))
 
 
 def _new_job(study: Study, kind: str, title: str) -> BackgroundJob:
@@ -50,7 +60,7 @@ def start_import(
         with path.open("wb") as copy:
             copy.writelines(file.chunks())
     job.arguments = {"names": names, "optional": list(optional), "options": wanted.model_dump()}
-    return _state(jobs.start(job, small=small_files(paths)))
+    return _state(jobs.start(job, small=sizes.small_files(paths)))
 
 
 def import_files(
@@ -70,32 +80,42 @@ def _imported(imported: types.Imported) -> dict[str, Any]:
     return {"answer": imported.model_dump(), "messages": [("success", f"{imported.summary}.")]}
 
 
-def add_records(study: Study, operation: str, body: bytes) -> types.Imported:
-    """One of `ADDING` as a job, which its request waits for. `body` is the request's, already checked."""
-    job = BackgroundJob(
-        study=study, kind=RECORDS, title="Import of records", arguments={"operation": operation}
-    )
+def is_long(study: Study, operation: str, body: bytes) -> bool:
+    if operation not in LONG:
+        return False
+    if LONG[operation][2] is types.Records:
+        return len(body) > sizes.SMALL_BYTES
+    return not sizes.small_study(study)
+
+
+def awaited(study: Study, operation: str, body: bytes) -> dict[str, Any]:
+    """The answer of one of `LONG`, done as a job. `body` is the request's, already checked."""
+    job = BackgroundJob(study=study, kind=AWAITED, title=LONG[operation][0], arguments={"name": operation})
     (job.folder / UPLOADED).mkdir(parents=True)
     (job.folder / UPLOADED / "body").write_bytes(body)
     job = jobs.wait_for(jobs.start(job))
     if job.error:
-        status = 500 if job.error == jobs.CRASHED else 422
+        status = 500 if job.error == jobs.CRASHED else job.result.get("status", 422)
         raise types.Refused(job.error, field=job.result.get("field", ""), status=status)
-    return types.Imported(**job.result["answer"])
+    answer: dict[str, Any] = job.result["answer"]
+    return answer
 
 
-def store_records(job: BackgroundJob, operation: str) -> dict[str, Any]:
-    assert job.study
-    wanted = types.Records(**json.loads((job.folder / UPLOADED / "body").read_bytes()))
+def perform_awaited(job: BackgroundJob, name: str) -> dict[str, Any]:
+    _, operation, wanted = LONG[name]
+    given = wanted(**json.loads((job.folder / UPLOADED / "body").read_bytes()))
     with _keeping_field():
-        return _imported(ADDING[operation](job.study, wanted))
+        answer = operation(job.study, given)
+    if isinstance(answer, types.Imported):
+        return _imported(answer)
+    return {"answer": answer.model_dump(mode="json")}
 
 
 def start_export(study: Study, wanted: types.NewExport) -> types.JobState:
     transfers.find_export(wanted.name)
     job = _new_job(study, EXPORT, f"Export of {wanted.name}")
     job.arguments = wanted.model_dump()
-    return _state(jobs.start(job, small=small_study(study)))
+    return _state(jobs.start(job, small=sizes.small_study(study)))
 
 
 def write_export(job: BackgroundJob, **wanted: Any) -> dict[str, Any]:
@@ -110,7 +130,8 @@ def _keeping_field() -> Iterator[None]:
     try:
         yield
     except UserError as error:
-        raise jobs.Failed(str(error), field=getattr(error, "field", "")) from None
+        field, status = getattr(error, "field", ""), getattr(error, "status", 422)
+        raise jobs.Failed(str(error), field=field, status=status) from None
 
 
 def _find(study: Study, key: str) -> BackgroundJob:

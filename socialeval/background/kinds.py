@@ -28,6 +28,6 @@ KINDS = {
     "backup": Kind("web.transfer.backups.write_backup", copies_data=True),
     "rehearsal": Kind("web.crowd.rehearsing.perform"),
     "api-import": Kind("api.jobs.import_files", grace_seconds=10),
-    "api-records": Kind("api.jobs.store_records", grace_seconds=10),
+    "api-awaited": Kind("api.jobs.perform_awaited", grace_seconds=10),
     "api-export": Kind("api.jobs.write_export", copies_data=True),
 }

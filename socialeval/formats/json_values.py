@@ -17,6 +17,7 @@ STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
 SUSPECT = re.compile(r"\\u(?:0000|[dD][89a-fA-F])|\x00")
 # The fields whose objects mean something as a whole.
 KEPT_WHOLE = ("content", "function_call", "metadata")
+ARCHIVED_ROW = '{"id": '
 ADVICE = "Use JSON Lines, with one record to a line"
 TOO_DEEP = f"it is nested more than {limits.NESTING} levels deep"
 
@@ -36,11 +37,14 @@ def _constant(text: str) -> None:
 DECODER = json.JSONDecoder(parse_float=_finite, parse_constant=_constant, strict=False)
 
 
-def json_values(name: str, file: IO[str]) -> Iterator[tuple[int, Any]]:
+def json_values(name: str, file: IO[str], *, archived: bool = False) -> Iterator[tuple[int, Any]]:
     """The lines of a JSON Lines file, the items of a top-level array, or a lone object."""
     first, empty = True, 0
     for line, text in enumerate(iter(lambda: file.readline(limits.PIECE_BYTES + 1), ""), 1):
-        _check_size(name, text, line)
+        if archived and len(text) > limits.PIECE_BYTES and text.startswith(ARCHIVED_ROW):
+            text = _long_row(name, file, text, line)
+        else:
+            _check_size(name, text, line)
         if not (text := text.strip().lstrip("\ufeff")):
             if (empty := empty + 1) > limits.EMPTY_LINES:
                 raise too_empty(name, line)
@@ -54,6 +58,22 @@ def json_values(name: str, file: IO[str]) -> Iterator[tuple[int, Any]]:
         if end < len(text):
             raise FormatError(name, "not valid JSON: more follows the end of the record", line=line)
         yield line, value
+
+
+def _long_row(name: str, file: IO[str], start: str, line: int) -> str:
+    """The whole of a row that we wrote: ASCII, with few values. Anything else is refused as it is met."""
+    _check_values(name, start, line)
+    pieces, size, piece = [], 0, start
+    while piece:
+        if not piece.isascii():
+            _check_size(name, start, line)
+        if (size := size + len(piece)) > limits.ARCHIVE_ROW_BYTES:
+            most = limits.ARCHIVE_ROW_BYTES // limits.MEGABYTE
+            raise FormatError(name, f"a row of more than {most} MB. Use a backup instead", line=line)
+        pieces.append(piece)
+        piece = "" if piece.endswith("\n") else file.readline(limits.MEGABYTE)
+    _check_values(name, text := "".join(pieces), line)
+    return text
 
 
 def _whole(name: str, text: str) -> Iterator[tuple[int, Any]]:
@@ -85,6 +105,10 @@ def _check_size(name: str, text: str, line: int | None) -> None:
     if len(text) > limits.PIECE_BYTES:
         most = limits.PIECE_BYTES // limits.MEGABYTE
         raise FormatError(name, f"more than {most} MB of JSON in one piece. {ADVICE}", line=line)
+    _check_values(name, text, line)
+
+
+def _check_values(name: str, text: str, line: int | None) -> None:
     if len(text) > limits.PIECE_VALUES and _has_too_many_values(text):
         message = f"more than {limits.PIECE_VALUES:,} JSON values in one piece. {ADVICE}"
         raise FormatError(name, message, line=line)

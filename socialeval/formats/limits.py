@@ -7,6 +7,8 @@ UNPACKED_BYTES = 8192 * MEGABYTE
 UPLOAD_BYTES = 512 * MEGABYTE
 # JSON that is not one record a line is held in memory whole, as is any one line of it.
 PIECE_BYTES = 128 * MEGABYTE
+# Release 0.1 stored a model's reply whole, however long, and an archive must give it back.
+ARCHIVE_ROW_BYTES = 512 * MEGABYTE
 # A decoded value takes up to 100 bytes, however short its text.
 PIECE_VALUES = 5_000_000
 NESTING = 100

@@ -4,7 +4,7 @@ import hashlib
 import io
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import pydantic
@@ -19,6 +19,7 @@ from socialeval.db.bulk import batches, insert_rows, streamed
 from socialeval.formats.documents import Document, Record
 from socialeval.formats.errors import FormatError, shown
 from socialeval.formats.json_values import json_values
+from socialeval.formats.limits import MEGABYTE
 from socialeval.library.content import load_library
 from socialeval.migrations._from_0_1 import convert_study
 from socialeval.models.archives import ImportedArchive
@@ -37,6 +38,7 @@ from socialeval.transfer.import_report import FileCounts
 from socialeval.transfer.study_tables import StudyTable, study_tables, target_of
 
 NEWER = "it was written by a newer version of socialeval. Upgrade to import it"
+BATCH_ROWS, BATCH_BYTES = 1000, 16 * MEGABYTE
 
 
 def import_archive(study: Study, document: Document, counts: FileCounts) -> None:
@@ -102,6 +104,8 @@ class _Loader:
         self.linked_to = {target_of(field) for table in self.tables.values() for field in table.fields}
         # Each finished table's new ids, by the archive's.
         self.ids: dict[type[Model], dict[int, int]] = {}
+        # Of the member that is being read.
+        self.bytes_read = 0
 
     def load(self, counts: FileCounts) -> None:
         manifest = self._manifest()
@@ -146,8 +150,20 @@ class _Loader:
         if member not in self.archive.namelist():
             raise FormatError(self.name, f"the archive lacks {member}")
         with io.TextIOWrapper(self.archive.open(member), "utf-8") as file:
-            for line, data in json_values(name, file):
+            for line, data in json_values(name, file, archived=True):
+                self.bytes_read = file.buffer.tell()
                 yield Record(data if isinstance(data, dict) else {}, name, line)
+
+    def _batches(self, records: Iterable[Record]) -> Iterator[list[Record]]:
+        """Long rows make a batch short, so that memory holds few of them."""
+        batch, start = [], 0
+        for record in records:
+            batch.append(record)
+            if len(batch) == BATCH_ROWS or self.bytes_read - start > BATCH_BYTES:
+                yield batch
+                batch, start = [], self.bytes_read
+        if batch:
+            yield batch
 
     def _load_table(self, table: StudyTable, waiting: list["Field[Any, Any]"], expected: int) -> int:
         progress.begin(f"Reading the table {table.name}")
@@ -155,7 +171,7 @@ class _Loader:
         fields, stored, ids = table.fields, 0, {}
         names = [field.attname for field in fields]
         allowed = {"id", *(field.name for field in fields)}
-        for batch in batches(records, 1000):
+        for batch in self._batches(records):
             rows = []
             for record in batch:
                 if unknown := record.data.keys() - allowed:

@@ -22,6 +22,7 @@ from socialeval.models.tokens import ApiToken
 from socialeval.transfer.exports import exports
 from socialeval.web.api import guard
 from tests.api.samples import RUBRIC, conversations, labels
+from tests.transfer.files import import_files
 from tests.web.site import build_site
 
 ROOT = "/api/v1/studies/pilot"
@@ -147,6 +148,21 @@ def test_many_records_are_added_by_a_job_with_the_same_answers(api, study, monke
     assert (again.status_code, again.json()) == (422, refused.json())
     assert post(api, "/episodes", {"records": conversations(2)}).json()["added"]["episodes"] == 2
     assert [job.status for job in study.jobs.order_by("id")] == ["failed", "done"]
+
+
+def test_a_large_study_is_frozen_and_gets_its_round_by_a_job(api, study, monkeypatch):
+    refused = post(api, "/snapshots", {"name": "first"})
+    monkeypatch.setattr(sizes, "SMALL_ROWS", -1)
+    again = post(api, "/snapshots", {"name": "first"})
+    assert (again.status_code, again.json()) == (422, refused.json())
+    post(api, "/episodes", {"records": conversations(2)})
+    import_files(study, {"rubric.json": json.dumps(RUBRIC)})
+    taken = post(api, "/snapshots", {"name": "first"}).json()
+    assert taken == api.get(f"{ROOT}/snapshots").json()["items"][0] | {"created": True, "episodes": 2}
+    assert post(api, "/snapshots", {"name": "first"}).json() == taken | {"created": False}
+    assert post(api, "/rounds", {"rubric": RUBRIC["key"]}).json()["episodes"] == 2
+    assert post(api, "/rounds", {"rubric": RUBRIC["key"], "size": 1}).status_code == 409
+    assert [job.title for job in study.jobs.order_by("id")] == ["Snapshot"] * 3 + ["Start of a round"] * 2
 
 
 def test_a_token_cannot_reach_the_export_of_a_page(api, study, researcher, client_of):

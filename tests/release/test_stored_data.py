@@ -7,7 +7,7 @@ import zipfile
 from pathlib import Path
 
 import pytest
-from django.core.management import call_command
+from django.core.management import CommandError, call_command
 from django.core.management.color import no_style
 from django.db import connection, transaction
 from django.db.migrations.executor import MigrationExecutor
@@ -15,6 +15,7 @@ from django.db.migrations.executor import MigrationExecutor
 from socialeval.crowd.pay import ledger
 from socialeval.db.prepare import prepare_database
 from socialeval.explorer.filters import select
+from socialeval.formats import limits
 from socialeval.migrations import __path__ as migration_folders
 from socialeval.models.connections import Connection
 from socialeval.models.episodes import Event
@@ -132,6 +133,33 @@ def test_an_archive_opens_when_models_have_since_gained_fields_and_tables(import
         list(study.episodes.values_list("tags", "companion")) == [({}, None)] * manifest["tables"]["episode"]
     )
     assert set(Sheet.objects.values_list("active_seconds", flat=True)) == {0}
+
+
+def archive_with_reply(path, reply):
+    with zipfile.ZipFile(stored.FOLDER / "archive.zip") as whole, zipfile.ZipFile(path, "w") as longer:
+        for name in whole.namelist():
+            content = whole.read(name)
+            if name == "modelcall.jsonl":
+                first, rest = content.split(b"\n", 1)
+                row = json.dumps(json.loads(first) | {"reply": "REPLY"}).replace("REPLY", reply)
+                content = row.encode() + b"\n" + rest
+            longer.writestr(name, content)
+    return path
+
+
+def test_an_archive_opens_with_a_reply_too_long_for_other_files(import_archive, tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "PIECE_BYTES", limits.MEGABYTE)
+    monkeypatch.setattr(limits, "ARCHIVE_ROW_BYTES", 4 * limits.MEGABYTE)
+    reply = "No, no. " * 400_000
+    for refused, cause in ((reply * 2, "a row of more than 4 MB"), (f"{reply}é", "more than 1 MB of JSON")):
+        with pytest.raises(CommandError, match=cause):
+            import_archive(archive_with_reply(tmp_path / "a.zip", refused))
+    (tmp_path / "a.jsonl").write_text(json.dumps({"id": 1, "text": reply}))
+    with pytest.raises(CommandError, match="more than 1 MB of JSON"):
+        import_archive(tmp_path / "a.jsonl")
+    assert (
+        import_archive(archive_with_reply(tmp_path / "a.zip", reply)).calls.filter(reply=reply).count() == 1
+    )
 
 
 def test_no_migration_is_missing(db):

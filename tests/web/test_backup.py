@@ -8,6 +8,7 @@ from socialeval.models.studies import Study
 from socialeval.transfer.backups import back_up
 from socialeval.web.accounts.invitations import new_guest
 from tests.browsers import assert_sound
+from tests.reports.studies import play
 from tests.transfer.files import chat, import_files, jsonl
 
 
@@ -46,6 +47,16 @@ def test_a_backup_without_an_administrator_leads_to_making_one(transactional_db,
     client = client_of(User.objects.create_superuser("head"))
     assert "Create your account" in client.post("/backups/", upload(path), follow=True).text
     assert not User.objects.exists() and Study.objects.get() == study
+
+
+def test_no_restore_while_somebody_else_plays(transactional_db, study, annotator, client_of, tmp_path):
+    back_up(path := tmp_path / "backup")
+    episode = play(study, status="running", origin="live")
+    episode.seats.filter(key="1").update(participant=study.participant(annotator))
+    client = client_of(User.objects.create_superuser("head"))
+    assert "Somebody is playing" in client.post("/backups/", upload(path)).text and study.episodes.exists()
+    episode.events.update(created_at="2020-01-01T00:00Z")
+    assert client.post("/backups/", upload(path)).status_code == 302 and not study.episodes.exists()
 
 
 def test_no_restore_while_paid_workers_are_at_work(transactional_db, study, client_of, tmp_path):

@@ -15,7 +15,6 @@ from socialeval.api import jobs, routes, types
 from socialeval.api.operations import operation_of
 from socialeval.api.operations.episodes import describe_study
 from socialeval.api.operations.reports import full_report
-from socialeval.background import sizes
 from socialeval.common.validation import first_error
 from socialeval.common.wording import listed
 from socialeval.web.api.errors import REFUSALS, refusal
@@ -69,9 +68,10 @@ def _add(route: routes.Route[Any]) -> None:
     def view(request: HttpRequest, study: str, **given: Any) -> HttpResponse:
         if "filters" in taken:
             given["filters"] = _query(request, *own)
-        if operation in jobs.ADDING.values() and len(request.body) > sizes.SMALL_BYTES:
-            return _json(jobs.add_records(token_of(request).study, operation.__name__, request.body))
-        return _json(operation(token_of(request).study, **given))
+        found = token_of(request).study
+        if jobs.is_long(found, operation.__name__, request.body):
+            return _json(route.result(**jobs.awaited(found, operation.__name__, request.body)))
+        return _json(operation(found, **given))
 
     view.__doc__ = operation.__doc__
     view.__signature__ = inspect.Signature(  # type: ignore[attr-defined]

@@ -1,3 +1,4 @@
+from datetime import timedelta
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -5,7 +6,6 @@ from typing import Any
 from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth import logout
-from django.core.files.uploadedfile import UploadedFile
 from django.db import connection
 from django.http import HttpResponse
 from django.http.response import HttpResponseBase
@@ -19,7 +19,8 @@ from socialeval.common import progress
 from socialeval.common.errors import UserError
 from socialeval.models.background import BackgroundJob
 from socialeval.models.crowd import workers_at_work
-from socialeval.models.studies import Study
+from socialeval.models.episodes import Episode
+from socialeval.models.studies import Participant, Study
 from socialeval.transfer.backups import back_up, restore
 from socialeval.web.access import Request, administrator
 from socialeval.web.accounts.invitations import first_invitation
@@ -27,13 +28,15 @@ from socialeval.web.jobs.following import begin, outcome
 from socialeval.web.jobs.views import own_jobs
 from socialeval.web.once import repeatable
 
+IDLE_MINUTES = 5
+
 
 @administrator
 def backups(request: Request) -> HttpResponse:
     error = ""
     if request.method == "POST":
         try:
-            kept = _restore(request.FILES.get("backup"))
+            kept = _restore(request)
         except UserError as fault:
             error = str(fault)
         else:
@@ -50,16 +53,31 @@ def backups(request: Request) -> HttpResponse:
     return render(request, "transfer/backups.html", context)
 
 
-def _restore(upload: UploadedFile | None) -> Path | None:
-    if upload is None:
+def _restore(request: Request) -> Path | None:
+    if (upload := request.FILES.get("backup")) is None:
         raise UserError("Choose a backup file.")
     if workers_at_work():
         raise UserError("Crowd workers are at work, and would lose their places. Wait until they finish.")
+    if _others_are_playing(request):
+        raise UserError(
+            "Somebody is playing in a live room, and would lose their latest moves. Wait until they finish, "
+            f"or have made no move for {IDLE_MINUTES} minutes."
+        )
     with TemporaryDirectory(dir=settings.HOME) as folder:
         path = Path(folder, "upload")
         with path.open("wb") as copy:
             copy.writelines(upload.chunks())
         return restore(path, replace=True, name=upload.name or "")
+
+
+def _others_are_playing(request: Request) -> bool:
+    others = Participant.objects.filter(study__simulated=False).exclude(user=request.user)
+    return Episode.objects.filter(
+        study__in=Study.objects.all(),
+        status=Episode.Status.RUNNING,
+        seats__participant__in=others,
+        events__created_at__gt=timezone.now() - timedelta(minutes=IDLE_MINUTES),
+    ).exists()
 
 
 @administrator
