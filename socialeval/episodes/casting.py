@@ -7,11 +7,12 @@ from typing import Any, Self
 from django.db import IntegrityError, transaction
 
 from socialeval.common.digests import digest
+from socialeval.db.bulk import insert_objects
 from socialeval.episodes.broadcast import wake_runners
 from socialeval.episodes.moves import LiveEpisode, progress_fields
 from socialeval.episodes.people import try_again
 from socialeval.models.accounts import new_token
-from socialeval.models.episodes import STAND_IN, Episode, Event, Seat
+from socialeval.models.episodes import STAND_IN, Episode, Seat
 from socialeval.models.states import event_rows, setup_columns
 from socialeval.models.studies import Participant, Study
 from socialeval.protocols.interface import PlayableProtocol
@@ -77,7 +78,7 @@ def create_episode(
         episode.status, episode.due_at = Episode.Status.WAITING, None
     episode.save()
     Seat.objects.bulk_create(seats.values())
-    Event.objects.bulk_create(event_rows(episode, state))
+    insert_objects(event_rows(episode, state))
     wake_runners(live=bool(people))
     return episode
 

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import lru_cache
 from pathlib import Path
 from string import Template
 from types import MappingProxyType
@@ -22,6 +23,9 @@ FIRST_VERSION = "v1"
 SECOND_VERSION = "v2"
 # The version that has the authors' own templates, once a study has fetched them.
 ORIGINAL = "original"
+
+# Each move's prompt repeats the lines of the one before, so they are kept for the episodes in play.
+KEPT_LINES = 4096
 
 _EDITED: ContextVar[Mapping[Path, Mapping[str, str]]] = ContextVar("edited", default=MappingProxyType({}))
 _ENCODER = json.JSONEncoder(ensure_ascii=False)
@@ -94,13 +98,19 @@ def quoted(value: object) -> str:
     return _UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", _ENCODER.encode(value))
 
 
+@lru_cache(KEPT_LINES)
+def quoted_line(*fields: tuple[str, str]) -> str:
+    """`quoted` for an object with these fields."""
+    return quoted(dict(fields))
+
+
 def event_line(view: View, event: Event) -> str:
-    parts = {
-        "turn": event.turn,
-        "speaker": view.name(event.speaker),
-        "does": event.caption,
-        "text": event.text,
-    }
+    return _event_line(event.turn, view.name(event.speaker), event.caption, event.text)
+
+
+@lru_cache(KEPT_LINES)
+def _event_line(turn: int, speaker: str, does: str, text: str) -> str:
+    parts = {"turn": turn, "speaker": speaker, "does": does, "text": text}
     return quoted({name: part for name, part in parts.items() if part})
 
 
@@ -122,7 +132,7 @@ def _excerpt_note(view: View) -> str:
 
 def briefing(view: View) -> str:
     lines = [
-        quoted({**({"about": view.name(fact.about)} if fact.about else {}), fact.label: fact.text})
+        quoted_line(*([("about", view.name(fact.about))] if fact.about else []), (fact.label, fact.text))
         for fact in view.facts
     ]
     return "\n".join(["<briefing>", *lines, "</briefing>"])

@@ -10,6 +10,7 @@ from socialeval.common.digests import digest
 from socialeval.common.errors import UserError
 from socialeval.llm.records import CallOptions
 from socialeval.llm.replies import parse
+from socialeval.models.calls import ModelCall
 from socialeval.models.ratings import Rater, Rubric, Sheet
 from socialeval.models.runs import Run
 from socialeval.models.states import load_state
@@ -78,7 +79,8 @@ class JudgeJob(Job[Sheet]):
         sheet.rater, sheet.rubric = self.context.recent.get((sheet.rater_id, sheet.rubric_id), read_judge)
         self.version = sheet_prompts(sheet)
         self.log = CallLog(study_id=sheet.episode.study_id, episode_id=sheet.episode_id, sheet_id=sheet.id)
-        earlier = list(sheet.calls.order_by("id"))
+        # The default manager's costly check is for calls that have no sheet yet, or no longer.
+        earlier = list(ModelCall._base_manager.filter(sheet=sheet).order_by("id"))
         self.log.remember(requests_of(earlier))
         shown = load_pair(sheet) if sheet.second_id else load_state(sheet.episode)
         return shown, {call.purpose: call.reply for call in earlier if not call.error}

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 
 from django.db.models import Q, QuerySet
@@ -100,15 +101,18 @@ class Plan:
         """Creates those of these episodes that don't exist yet, and has the ended ones judged."""
         run, by_key = self.run, {self.key(one): one for one in planned}
         stored = set(run.study.episodes.filter(key__in=by_key).values_list("key", flat=True))
-        for key, one in by_key.items():
-            if key not in stored:
-                create_episode(
-                    run.study, self.protocol, one.task, one.players, key=key, run=run, repeat=one.repeat
-                )
-        unpaired = run.study.episodes.filter(key__in=stored, companion__status=Episode.Status.ABANDONED)
-        for episode in unpaired.exclude(status=Episode.Status.ABANDONED):
-            companion_for(episode, self.protocol, by_key[episode.key].task, by_key[episode.key].players)
-        episodes = list(run.study.episodes.filter(key__in=by_key).select_related("companion"))
+        create = partial(create_episode, run.study, self.protocol, run=run)
+        episodes = [
+            create(one.task, one.players, key=key, repeat=one.repeat)
+            for key, one in by_key.items()
+            if key not in stored
+        ]
+        if stored:
+            earlier = run.study.episodes.filter(key__in=stored)
+            unpaired = earlier.filter(companion__status=Episode.Status.ABANDONED)
+            for episode in unpaired.exclude(status=Episode.Status.ABANDONED):
+                companion_for(episode, self.protocol, by_key[episode.key].task, by_key[episode.key].players)
+            episodes += earlier.select_related("companion")
         companions = {episode.companion for episode in episodes if episode.companion}
         if ended := [e for e in (*episodes, *companions) if e.status == Episode.Status.ENDED]:
             queue_judging(ended, judges_of(run), run)

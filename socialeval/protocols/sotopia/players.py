@@ -11,6 +11,7 @@ from socialeval.protocols.prompts import (
     briefing,
     event_line,
     quoted,
+    quoted_line,
     user,
 )
 from socialeval.protocols.sotopia.rules import Move, progress
@@ -47,7 +48,7 @@ def messages(view: View, cue: Cue, *, countdown: bool = True) -> list[Message]:
     found = [user(opening)]
     for played, turn in enumerate(view.turns):
         if turn.speaker == view.seat:
-            found += [*turns_left(played), assistant(quoted({"action": turn.kind, "text": turn.text}))]
+            found += [*turns_left(played), assistant(quoted_line(("action", turn.kind), ("text", turn.text)))]
         else:
             found.append(user(event_line(view, turn)))
     return alternating([*found, *turns_left(len(view.turns))])
