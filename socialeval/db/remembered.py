@@ -12,6 +12,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from django.db import Error, connection
 
+from socialeval.common.memory import release_freed_memory
 from socialeval.db.changes import PREFIX, WATCHED, stamps_of
 
 T = TypeVar("T")
@@ -20,6 +21,8 @@ MOST_BYTES = 64 * 2**20
 MOST_RESULTS = 500
 # Outdated results are dropped this often, so that words withdrawn in another process don't stay in this one.
 SWEEP_SECONDS = 10
+# What takes so long has probably used much memory.
+LARGE_SECONDS = 0.5
 
 _TABLE = re.compile(rf"\b{PREFIX}(\w+)")
 # The rows of a running episode leave no marks until it stops, which marks this table.
@@ -61,7 +64,10 @@ def remembered(study_id: int, key: object, compute: Callable[[], T], *, wordless
         _note(kept.stamps)
         result: T = pickle.loads(kept.result)
         return result
+    began = time.monotonic()
     result, tables = with_tables_read(compute)
+    if time.monotonic() - began > LARGE_SECONDS:
+        release_freed_memory()
     if tables <= WATCHED.keys():
         try:
             pickled = pickle.dumps(result)

@@ -4,8 +4,10 @@ import json
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import fields, replace
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from socialeval.models.ratings import Rater, Rubric, Sheet
 from socialeval.protocols.rating.values import is_unordered
@@ -55,20 +57,27 @@ def load_table(source: ReportSource, rubric: Rubric, episode_ids: Ints, scenario
         encode(seats),
         encode(topics),
     )
-    columns = RatingColumns(
-        episode=episode[sheet],
-        seat=seat[slot],
-        turn=np.array(turns, np.intp)[slot],
-        topic=topic[slot],
-        rater=rater[sheet],
-        repeat=repeat[sheet],
-        value=np.fromstring(",".join(values).replace("null", "nan"), sep=","),
-        at_random=at_random.astype(bool)[sheet],
-    )
+    turn = np.array(turns, np.intp)
+    value = np.fromstring(",".join(values).replace("null", "nan"), sep=",")
+
+    def columns(positions: Ints) -> RatingColumns:
+        """A scale at a time, so that no rating is held twice."""
+        own_sheet, own_slot = sheet[positions], slot[positions]
+        return RatingColumns(
+            episode=episode[own_sheet],
+            seat=seat[own_slot],
+            turn=turn[own_slot],
+            topic=topic[own_slot],
+            rater=rater[own_sheet],
+            repeat=repeat[own_sheet],
+            value=value[positions],
+            at_random=at_random[own_sheet].astype(bool),
+        )
+
     by_key = {scale_keys[code]: positions for code, positions in groups(scale[slot])}
     failed = Counter(source.failed_sheets().filter(rubric=rubric).values_list("rater__name", flat=True))
     rated = [
-        ScaleRatings(each, rubric.key, rubric.version, columns.where(by_key[each.key]), failed)
+        ScaleRatings(each, rubric.key, rubric.version, columns(by_key[each.key]), failed)
         for each in rubric.wording.stored_scales
         if each.key in by_key
     ]
@@ -88,12 +97,16 @@ def total_ratings(total: Total, rated: Sequence[ScaleRatings]) -> ScaleRatings |
     parts = [each for each in rated if each.scale.key in total.scales]
     if len(parts) < len(total.scales) or any(is_unordered(p.scale, p.ratings.value) for p in parts):
         return None
-    given = RatingColumns(
-        *(np.concatenate([getattr(p.reference, f.name) for p in parts]) for f in fields(RatingColumns))
-    )
-    given = given.where(np.isfinite(given.value))
-    slot, first = combine(given.episode, given.seat, given.turn, given.topic, given.rater, given.repeat)
-    value = sums_by(slot, given.value, len(first)) / len(parts)
+    finite = [np.isfinite(part.reference.value) for part in parts]
+
+    def column(name: str) -> NDArray[Any]:
+        """One at a time, since all of them would double the table."""
+        return np.concatenate([getattr(p.reference, name)[own] for p, own in zip(parts, finite, strict=True)])
+
+    slot = column("episode")
+    for name in ("seat", "turn", "topic", "rater", "repeat"):
+        slot, first = combine(slot, column(name))
+    value = sums_by(slot, column("value"), len(first)) / len(parts)
     low, high = np.mean([(part.scale.low, part.scale.high) for part in parts], axis=0).tolist()
     if total.percent:
         value, low, high = 100 * (value - low) / (high - low), 0, 100
@@ -109,5 +122,6 @@ def total_ratings(total: Total, rated: Sequence[ScaleRatings]) -> ScaleRatings |
         lower_is_better=all(part.scale.lower_is_better for part in parts),
         per=parts[0].scale.per,
     )
-    ratings = replace(given.where(first), value=value).where(complete)
+    given = RatingColumns(*(column(field.name)[first] for field in fields(RatingColumns)))
+    ratings = replace(given, value=value).where(complete)
     return replace(parts[0], scale=scale, ratings=ratings, adjudicated=None)

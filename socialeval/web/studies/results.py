@@ -6,18 +6,24 @@ from django.shortcuts import render
 from socialeval.crowd.pay import ledger, total_owed
 from socialeval.models.connections import Connection
 from socialeval.models.studies import Study
+from socialeval.protocols.sections import Section
 from socialeval.reports.catalog import open_dataset, remembered_for
 from socialeval.reports.headlines import trust_in_judges, who_leads
 from socialeval.runs.budgets import budget_of, cap_text, dollars, study_cost
 from socialeval.web.access import Request, researcher
 
 
+def _results(study: Study) -> tuple[list[Section], Section]:
+    dataset = open_dataset(study, {})
+    return who_leads(dataset), trust_in_judges(dataset)
+
+
 @researcher
 def headlines(request: Request, study: Study) -> HttpResponse:
     # Asked first, so that a run which ends during the reading still brings one more refresh.
     changing = study.runs.active().exists()
-    dataset, budget = open_dataset(study, {}), budget_of(study.id)
-    leads, trust = remembered_for(study, "headlines", lambda: (who_leads(dataset), trust_in_judges(dataset)))
+    budget = budget_of(study.id)
+    leads, trust = remembered_for(study, "headlines", lambda: _results(study))
     unpriced = [each.name for each in Connection.objects.all() if not each.priced]
     context = {
         "changing": changing,
