@@ -106,3 +106,20 @@ def test_an_empty_dashboard_says_that_its_episodes_failed(study):
     study.episodes.update(protocol=report.protocol)
     (notice,) = catalog.build(report, study, {}).notices
     assert "1 failed" in notice
+
+
+def test_with_very_many_judges_the_costly_figures_are_for_the_busiest(study, monkeypatch):
+    populate(study)
+    for n, episode in enumerate(study.episodes.order_by("id")[:30]):
+        rate(episode, "another judge", [n % 7, n % 3])
+    whole = {row["judge"]: row for row in rows(study, "agreement")}
+    assert len(rows(study, "judges")) == 1
+    monkeypatch.setattr("socialeval.reports.agreement.figures.MOST_PAIRS", 2)
+    monkeypatch.setattr("socialeval.reports.agreement.figures.FEWEST_JUDGES", 1)
+    monkeypatch.setattr("socialeval.reports.trust.judges.MOST_COMPARED", 1)
+    other, busiest = rows(study, "agreement")
+    assert busiest == whole["judge"] and other["pearson"] == whole["another judge"]["pearson"]
+    assert other["judge_vs_rest"] is None and "Choose it under Judge" in other["verdict"]
+    assert rows(study, "agreement", judge="another judge") == [whole["another judge"]]
+    compared = next(section for section in sections(study, "judges") if section.key == "judges")
+    assert not compared.rows and "judges with most ratings" in compared.sentence

@@ -1,6 +1,7 @@
 """Every figure that compares one judge with people on one scale."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import get_args
 
@@ -19,6 +20,9 @@ SIDES = ("the judge's score", "people's mean")
 NO_JUDGE = "no judge has rated this scale"
 NO_OVERLAP = "no item was rated by both the judge and a person"
 UNORDERED = "categories are never averaged or correlated"
+TOO_MANY = "with so many judges and annotators, this is computed once the judge is chosen alone"
+# Setting every judge beside every annotator takes a second for some thousands of such pairs.
+MOST_PAIRS, FEWEST_JUDGES = 5000, 10
 
 
 @dataclass(frozen=True)
@@ -52,8 +56,18 @@ class Comparison:
         return self.categories.kappa if self.categories else self.pearson
 
 
-def compare(items: RatedItems, epsilon: float) -> Iterator[Comparison]:
+def busiest_judges(scales: Iterable[RatedItems], most: int) -> set[str]:
+    """Those with most ratings."""
+    coverage: Counter[str] = Counter()
+    for items in scales:
+        coverage.update({name: int(np.isfinite(values).sum()) for name, values in items.judges.items()})
+    return {name for name, _ in coverage.most_common(most)}
+
+
+def compare(items: RatedItems, epsilon: float, *, unlimited: bool = False) -> Iterator[Comparison]:
     """A comparison for each judge, or one without a judge."""
+    most = max(MOST_PAIRS // max(len(np.unique(items.raw.rater)), 1), FEWEST_JUDGES)
+    tested = {None, *(items.judges if unlimited else busiest_judges([items], most))}
     among_people = alpha(items.raw)
     kappa = randolph_kappa(items.raw, items.scale.low, items.scale.high)
     if items.is_label or items.is_unordered:
@@ -65,7 +79,11 @@ def compare(items: RatedItems, epsilon: float) -> Iterator[Comparison]:
     for judge in judges:
         used = items.people.raters_per_item > 0 if judge is None else items.compared(judge)
         pearson, spearman, kendall, bias, mae = _closeness(items, judge)
-        test, constant_test = _alt_tests(items, judge, epsilon)
+        if judge in tested:
+            held_out, (test, constant_test) = _held_out(items, judge), _alt_tests(items, judge, epsilon)
+        else:
+            held_out = HeldOut(*[Estimate.undefined(TOO_MANY)] * 3)
+            test = constant_test = AltTest(None, None, reason=TOO_MANY)
         yield Comparison(
             items=items,
             judge=judge,
@@ -79,7 +97,7 @@ def compare(items: RatedItems, epsilon: float) -> Iterator[Comparison]:
             kendall=kendall,
             bias=bias,
             mae=mae,
-            held_out=_held_out(items, judge),
+            held_out=held_out,
             alt_test=test,
             constant_test=constant_test,
             confusion=_confusion(items, judge) if judge and items.is_label and used.any() else None,

@@ -119,7 +119,7 @@ def file_report(
     if (first := list(islice(records, 1))) or not paired:
         table = _table(chain(first, records), reading)
         scales[:0] = [join(table, scale) for scale in table.scales]
-    found = [each for items in scales for each in compare(items, reading.epsilon)]
+    found = [each for items in scales for each in compare(items, reading.epsilon, unlimited=True)]
     sections = with_order(agreement_sections(found, reading.epsilon, lambda comparison, outcome: ""), paired)
     return [*sections, *(preference_sections(paired)[:2] if paired else ())]
 

@@ -1,7 +1,7 @@
 """A comparison in plain words."""
 
 from socialeval.common.wording import counted, listed
-from socialeval.reports.agreement.figures import Comparison
+from socialeval.reports.agreement.figures import TOO_MANY, Comparison
 from socialeval.stats.estimate import ENOUGH_CLUSTERS, ENOUGH_ITEMS
 
 
@@ -66,6 +66,8 @@ def _shift(found: Comparison) -> str:
 
 def _replacement(found: Comparison) -> str:
     test = found.alt_test
+    if test.reason == TOO_MANY:
+        return "Choose it under Judge to test whether it can replace an annotator."
     if test.winning_rate is None:
         more = counted(test.items_short, "more item")
         return f"To test whether it can replace one, an annotator must share at least {more} with others."

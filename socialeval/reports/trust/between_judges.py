@@ -10,6 +10,7 @@ from socialeval import stats
 from socialeval.common.wording import counted
 from socialeval.protocols.comparison import Ranking
 from socialeval.protocols.sections import Column, Row, Section, figure
+from socialeval.reports.agreement.figures import busiest_judges
 from socialeval.reports.agreement.sections import INTERVALS, SUBJECT, subject
 from socialeval.reports.boards import Board, all_boards
 from socialeval.reports.data.dataset import Dataset
@@ -25,10 +26,7 @@ NOT_VALIDITY = "Judges can share a bias, so their agreement doesn't show that th
 
 def between_judges(dataset: Dataset, scales: Sequence[RatedItems]) -> list[Section]:
     """Empty unless two judges share an item."""
-    coverage: Counter[str] = Counter()
-    for items in scales:
-        coverage.update({name: int(np.isfinite(values).sum()) for name, values in items.judges.items()})
-    judges = {name for name, _ in coverage.most_common(MOST_JUDGES)}
+    judges, every = busiest_judges(scales, MOST_JUDGES), {name for items in scales for name in items.judges}
     rows = [
         row
         for items in scales
@@ -40,7 +38,7 @@ def between_judges(dataset: Dataset, scales: Sequence[RatedItems]) -> list[Secti
     titles = {"other": "Against", "n": "n", "pearson": "r", "bias": "Its mean minus the other's"}
     titles |= {"mae": "Mean distance", "same": "Same answer", "kappa": "Kappa"}
     columns = [Column(key, title) for key, title in titles.items() if any(key in row for row in rows)]
-    most = [f"These are the {MOST_JUDGES} judges with most ratings."] * (len(coverage) > MOST_JUDGES)
+    most = [f"These are the {MOST_JUDGES} judges with most ratings."] * (judges != every)
     sentence = f"How alike two judges rate the items that they share. {NOT_VALIDITY}"
     agreement = Section(
         "between-judges",

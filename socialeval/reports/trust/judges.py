@@ -12,6 +12,7 @@ from socialeval.common.wording import counted
 from socialeval.models.ratings import Rater
 from socialeval.protocols import charts
 from socialeval.protocols.sections import Column, Row, Section, figure
+from socialeval.reports.agreement.figures import busiest_judges
 from socialeval.reports.agreement.sections import INTERVALS, SUBJECT, subject
 from socialeval.reports.data.dataset import Dataset
 from socialeval.reports.data.items import RatedItems
@@ -24,10 +25,14 @@ from socialeval.stats.categories import matched
 from socialeval.stats.correlations import correlation_difference
 from socialeval.stats.reliability import alpha
 
+# Comparisons grow with the square of the judges.
+MOST_COMPARED = 30
+
 
 def judges(dataset: Dataset, filters: Mapping[str, str]) -> list[Section]:
     selection = select(dataset, {**filters, "judge": ""}, annotated=False)
-    numeric, categories = _comparisons(selection), _on_categories(selection)
+    busiest = _with_fewer_judges(selection)
+    numeric, categories = _comparisons(busiest), _on_categories(busiest)
     if not selection.pairs():
         numeric = replace(numeric, sentence=selection.why_empty(dataset))
     compared = [numeric, categories] if numeric.rows else [replace(categories, filters=numeric.filters)]
@@ -38,6 +43,18 @@ def judges(dataset: Dataset, filters: Mapping[str, str]) -> list[Section]:
     between = between_judges(dataset, [*selection.scales, *paired])
     first = [*with_people, *between] if numeric.rows or categories.rows else [*between, *with_people]
     return [*first, _stability(selection), _failures(dataset)]
+
+
+def _with_fewer_judges(selection: SelectedItems) -> SelectedItems:
+    scales = []
+    for items in selection.scales:
+        kept = busiest_judges([items], MOST_COMPARED)
+        scales.append(
+            replace(items, judges={name: own for name, own in items.judges.items() if name in kept})
+        )
+    cut = any(len(items.judges) > MOST_COMPARED for items in selection.scales)
+    note = f"On each scale, these are the {MOST_COMPARED} judges with most ratings."
+    return replace(selection, scales=scales, notes=[*selection.notes, *[note] * cut])
 
 
 def _comparisons(selection: SelectedItems) -> Section:
