@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from itertools import islice
+from itertools import groupby, islice
 from typing import Any, Literal
 
 from socialeval.formats import cells, columns, speaker_lines
@@ -14,6 +14,7 @@ from socialeval.formats.columns import SPEAKER, TEXT, Columns
 from socialeval.formats.documents import Document, Record
 from socialeval.formats.errors import Faults, FormatError
 from socialeval.formats.json_values import flattened
+from socialeval.formats.mapping import squeezed
 from socialeval.formats.messages import SAID_BESIDE, with_roles
 from socialeval.formats.presets import listed_objects, plain_records, preset_of, sample_of
 
@@ -43,6 +44,11 @@ TURN_ROW: columns.Names = {
     **columns.COUNTED_TURN,
     **ABOUT_EPISODE,
 }
+# What logs call a conversation. These mean other things too, so they count only where they group the turns.
+LOGGED_AS = re.compile(
+    r"(session|thread|ticket|chat|meeting|interview|dialog(ue)?|conv(o|ersation)?)(id|uuid|no|number)?"
+    r"|(call|case)(id|uuid|no|number)"
+)
 CONVERSATION_ROW: columns.Names = {
     "transcript": [
         *("transcript", "messages", "full_conversation", "conversation", "conversations"),
@@ -69,6 +75,8 @@ class Shape:
     # The same for a turn's fields. With a row per turn, they are the file's.
     turns: Columns = field(default_factory=lambda: Columns([]))
     turn_roles: dict[str, str] = field(default_factory=lambda: {"speaker": "speaker", "text": "text"})
+    # Where no field names the conversation, those that look as if they might.
+    possible_ids: list[str] = field(default_factory=list)
 
 
 @dataclass
@@ -118,6 +126,10 @@ def _of_turn_rows(table: Columns) -> Shape | None:
     if not roles.keys().isdisjoint(columns.COUNTED_TURN):
         roles.pop("turn", None)
     table.settle_episode(roles, ["turn"], finest=True)
+    grouping = [] if "episode" in roles else _grouping(table, roles, rating)
+    if named := [name for name in grouping if LOGGED_AS.fullmatch(squeezed(name))]:
+        table.candidates["episode"] = sorted(named, key=lambda name: -table.distinct([name]))
+        roles["episode"], grouping = table.candidates["episode"][0], []
     episode, unnumbered = roles.get("episode"), roles.keys().isdisjoint({"turn", *columns.COUNTED_TURN})
     if (
         rating
@@ -126,7 +138,27 @@ def _of_turn_rows(table: Columns) -> Shape | None:
         and table.distinct([episode, roles["text"]]) == table.distinct([episode])
     ):
         return None  # The same: one text for each episode is no conversation.
-    return Shape("turn rows", table, roles, table, roles)
+    return Shape("turn rows", table, roles, table, roles, [f for f in grouping if _in_blocks(table, f)])
+
+
+def _grouping(table: Columns, roles: dict[str, str], rating: dict[str, str]) -> list[str]:
+    """The free fields that put every row into a group, other than by its speaker or its rater."""
+    taken = {*roles.values(), *rating.values(), *table.chosen}
+    people = [[name] for name in (roles["speaker"], rating.get("rater")) if name]
+    return [
+        name
+        for name in table.fields
+        if name not in taken
+        and not any(cells.is_missing(row.get(name)) for row in table.rows)
+        and table.distinct([name]) < table.distinct([name, roles["speaker"]])
+        and all(table.distinct([*who, name]) > table.distinct(who) for who in people)
+    ]
+
+
+def _in_blocks(table: Columns, name: str) -> bool:
+    """Whether it has several values, and each one's rows stand together."""
+    blocks = sum(1 for _ in groupby(str(row.get(name)) for row in table.rows))
+    return 3 <= blocks == table.distinct([name]) <= len(table.rows) / 2
 
 
 def _of_messages(table: Columns, name: str) -> Shape | None:

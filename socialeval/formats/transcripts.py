@@ -21,7 +21,7 @@ from socialeval.formats.documents import Document, Record
 from socialeval.formats.episodes import EpisodeRecord, is_episodes_file, read_episodes_file
 from socialeval.formats.errors import Faults, FormatError
 from socialeval.formats.labels import Labels, labels_among, rating_rows
-from socialeval.formats.mapping import IGNORE, METADATA, RATER_SCORES, SCORES
+from socialeval.formats.mapping import IGNORE, METADATA, RATER_SCORES, SCORES, column_option
 from socialeval.formats.score_columns import ScoreColumn
 from socialeval.formats.speaker_lines import is_captions
 
@@ -60,6 +60,12 @@ class TranscriptLayout:
             return []
         # Only for a transcript's own roles: a field that could have been a rating is kept either way.
         said = shape.table.choices(shape.roles, document.heading)
+        for name in [name for name in shape.possible_ids if self.uses()[name] == METADATA][:1]:
+            heading = document.heading(name)
+            said.append(
+                f"all rows are read as one conversation. If {heading} names the conversations, "
+                f"add {column_option('episode', heading)}"
+            )
         return list(dict.fromkeys(said + shape.turns.choices(shape.turn_roles, document.heading)))
 
     def uses(self) -> dict[str, str]:
@@ -122,6 +128,7 @@ def _of_turn_rows(shape: Shape) -> TranscriptLayout:
         whole = table.distinct([*sheet, name]) == table.distinct(sheet) < table.distinct([*sheet, *item])
         # What follows from the conversation or the speaker describes them, unless it is named like a label.
         describes = table.distinct([*speakers, name]) == table.distinct(speakers) < table.distinct(item)
+        describes |= name in shape.possible_ids
         plain = Columns([{name: row.get(name)} for row in table.rows], table.mapping, table.tool)
         if (
             not describes

@@ -1,5 +1,6 @@
 """A protocol under a named version of its prompts: one of its own, or one that a study has edited."""
 
+import shlex
 from collections.abc import Mapping
 from typing import TypeVar, cast
 
@@ -63,7 +64,7 @@ def under_prompts(study: Study, protocol: P, name: str) -> P:
 def not_fetched(study: Study, protocol: Protocol) -> str:
     """What to do about the authors' prompts, where the protocol has some."""
     download = original_download(protocol)
-    command = f"socialeval fetch {download.name} --study {study.slug}" if download else ""
+    command = f"socialeval fetch {download.name} --study {shlex.quote(study.name)}" if download else ""
     return command and f"The study lacks {protocol.title}'s original prompts. Fetch them with: {command}"
 
 

@@ -28,7 +28,7 @@ from socialeval.protocols.registry import stored_protocol
 from socialeval.protocols.windows import CONTEXT_TURNS, LONGEST_READ_WHOLE, window_words
 from socialeval.ratings.judging import USUAL, Judge, JudgeConfig, judge_raters, queue_judging, queue_pairs
 from socialeval.ratings.pairs import Pair, compared_players, no_pairs, pairs_among, players_by_seat
-from socialeval.ratings.rubrics import find_rubric, is_for, own_rubrics_hint
+from socialeval.ratings.rubrics import find_rubric, is_for, own_rubrics_hint, usable_rubrics
 from socialeval.runs.budgets import kept_cap
 from socialeval.runs.connections import find_connection
 from socialeval.runs.control import check_budget_and_models, resume
@@ -291,7 +291,8 @@ def _parts(
         ]
     if not parts:
         lacking = "None of those rubrics fits" if wanted.rubrics else "No rubric is the usual one for"
-        advice = f"Choose another, or write one on the Rubrics page.{own_rubrics_hint(protocols)}"
+        keys = ", ".join(rubric.key for rubric in usable_rubrics(study, protocols))
+        advice = f"Choose a rubric ({keys}), or write one on the Rubrics page.{own_rubrics_hint(protocols)}"
         raise UserError(f"{lacking} these episodes. {advice}")
     if wanted.baseline and not any(part.judge.rubric.wording.pairwise for part in parts):
         raise UserError("A baseline is for a rubric that compares pairs, such as 'preference'.")

@@ -7,12 +7,11 @@ import numpy as np
 from socialeval.stats.arrays import TOLERANCE, Floats, divide, is_constant, sums_by, value_codes
 from socialeval.stats.bootstrap import Bootstrap
 from socialeval.stats.estimate import Estimate
-from socialeval.stats.means import share
+from socialeval.stats.means import hit_rate, share
 from socialeval.stats.panel import Panel
 from socialeval.stats.reliability import NO_OVERLAP, NO_VARIATION
 
 ONE_CATEGORY = "both sides always give the same category"
-HANDFUL = 5
 
 
 @dataclass(frozen=True)
@@ -91,26 +90,26 @@ def judge_agreement(panel: Panel, judge: Floats) -> CategoryAgreement | None:
     expected = (by_people * (distance @ by_judge)).sum(axis=0) / total
     weighted = 1 - divide(draws.totals(weight * distance[human, judged])[0], expected)
     f1 = divide(2 * hits, by_people + by_judge)
-
-    def rate(replicates: Floats, undefined: str, items: float) -> Estimate:
-        found = draws.estimate(replicates, undefined, n=n).within(0, 1)
-        return found.warned(f"rests on fewer than {HANDFUL} cases") if items < HANDFUL else found
-
     return CategoryAgreement(
         accuracy=share(matched(panel, judge), panel.cluster),
         kappa=draws.estimate(kappa, ONE_CATEGORY, n=n).within(-1, 1),
         weighted_kappa=draws.estimate(weighted, ONE_CATEGORY, n=n).within(-1, 1),
         macro_f1=draws.estimate(np.nanmean(f1, axis=0), n=n).within(0, 1),
         codes=codes.tolist(),
-        by_category=[
-            CategoryScores(
-                rate(divide(hits[i], by_judge[i]), "the judge never gave it", by_judge[i, 0]),
-                rate(divide(hits[i], by_people[i]), "people never gave it", by_people[i, 0]),
-                rate(f1[i], "nobody gave it", max(by_people[i, 0], by_judge[i, 0])),
-            )
-            for i in range(size)
-        ],
+        by_category=[_category_scores(panel, judge, code) for code in codes],
         confusion=sums_by(human * size + judged, weight, size * size).reshape(size, size),
+    )
+
+
+def _category_scores(panel: Panel, judge: Floats, code: float) -> CategoryScores:
+    rated = panel.raters_per_item > 0
+    by_people = sums_by(panel.item, panel.value == code, len(rated))[rated] / panel.raters_per_item[rated]
+    by_judge = (judge[rated] == code).astype(float)
+    both, clusters = by_people * by_judge, panel.cluster[rated]
+    return CategoryScores(
+        precision=hit_rate(both, by_judge, clusters, "the judge never gave it"),
+        recall=hit_rate(both, by_people, clusters, "people never gave it"),
+        f1=hit_rate(both, (by_people + by_judge) / 2, clusters, "nobody gave it"),
     )
 
 

@@ -8,7 +8,7 @@ from socialeval.stats.arrays import DECIMALS, TOLERANCE, Floats, Labels, Mask, V
 from socialeval.stats.bootstrap import Bootstrap
 from socialeval.stats.correlations import rarity_warnings
 from socialeval.stats.estimate import Estimate
-from socialeval.stats.means import share
+from socialeval.stats.means import hit_rate, share
 from socialeval.stats.reliability import NO_VARIATION
 
 
@@ -53,11 +53,6 @@ def confusion(judge: Values, people: Values, clusters: Labels | None = None) -> 
     both, judge_only, people_only, neither = _parts(by_judge, by_people).values()
     errors = judge_only + people_only
 
-    def rate(hits: Floats, among: Floats, reason: str) -> Estimate:
-        if not (used := among > TOLERANCE).any():
-            return Estimate.undefined(reason)
-        return share(hits[used] / among[used], labels[used], weights=among[used])
-
     draws = Bootstrap(labels)
     yes, no, differing = draws.totals(2 * both + errors, 2 * neither + errors, errors)
     alpha = draws.estimate(1 - divide((yes + no - 1) * differing, yes * no), NO_VARIATION).within(-1, 1)
@@ -68,10 +63,10 @@ def confusion(judge: Values, people: Values, clusters: Labels | None = None) -> 
         neither=_count(neither),
         split=int(outcomes(by_judge, by_people)["split"].sum()),
         prevalence=share(by_people, labels),
-        precision=rate(both, by_judge, "the judge never said yes"),
-        recall=rate(both, by_people, "people never said yes"),
-        f1=rate(both, both + errors / 2, "neither the judge nor people ever said yes"),
-        specificity=rate(neither, 1 - by_people, "people never said no"),
+        precision=hit_rate(both, by_judge, labels, "the judge never said yes"),
+        recall=hit_rate(both, by_people, labels, "people never said yes"),
+        f1=hit_rate(both, both + errors / 2, labels, "neither the judge nor people ever said yes"),
+        specificity=hit_rate(neither, 1 - by_people, labels, "people never said no"),
         alpha=alpha.warned(*rarity_warnings((by_judge + by_people) / 2, "the rating")),
     )
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from socialeval.stats.arrays import Labels, Values, complete, divide
+from socialeval.stats.arrays import TOLERANCE, Floats, Labels, Values, complete, divide
 from socialeval.stats.bootstrap import Bootstrap
 from socialeval.stats.estimate import Estimate
 from socialeval.stats.rare import allowing_for_rarity, at_least_wilson, effective_size
@@ -22,6 +22,13 @@ def share(flags: Values, clusters: Labels | None = None, *, weights: Values | No
     draws = Bootstrap(labels)
     found = draws.estimate(divide(*draws.totals(values * sizes, sizes)))
     return at_least_wilson(found, effective_size(values, sizes))
+
+
+def hit_rate(hits: Floats, cases: Floats, clusters: Labels, undefined: str) -> Estimate:
+    """The share of the cases that are hits, such as a precision. Only items with a case count as evidence."""
+    if not (used := cases > TOLERANCE).any():
+        return Estimate.undefined(undefined)
+    return share(hits[used] / cases[used], np.asarray(clusters)[used], weights=cases[used])
 
 
 def ratio(numerators: Values, denominators: Values, clusters: Labels | None = None) -> Estimate:

@@ -4,9 +4,11 @@ from collections.abc import Sequence
 from urllib.parse import urlencode
 
 from django.db.models import Count, Q, Sum
+from django.utils.text import Truncator
 
 from socialeval.common.wording import counted
 from socialeval.models.calls import ModelCall
+from socialeval.models.episodes import Event
 from socialeval.models.ratings import Rater, Rubric
 from socialeval.protocols.sections import Column, Row, Section, figure
 from socialeval.reports.data.sources import ReportSource
@@ -24,6 +26,7 @@ from socialeval.workbench.labels import (
 from socialeval.workbench.versions import adopted, summary, versions_of
 
 MOST_LISTED = 15
+MOST_QUOTED = 200
 AGREEMENT = (
     "Agreement runs from 0 to 100. For a number it is 100 less the distance from people's mean, in percent "
     "of the scale's range. For a category or a preference it is the share of people who chose the same. "
@@ -84,11 +87,25 @@ def about(item: LabelledItem) -> str:
     return ", ".join([item.scale.title, *(f"{axis} {value}" for axis, value in axes.items() if value)])
 
 
+def _said(item: LabelledItem) -> str:
+    """The start of the rated turn. "" for an item that is about no turn."""
+    if not item.slot.turn:
+        return ""
+    turn = Event.objects.filter(episode=item.episodes[0], turn=item.slot.turn).first()
+    return Truncator(turn.text).chars(MOST_QUOTED) if turn else ""
+
+
+def _item_columns(rows: Sequence[Row]) -> list[Column]:
+    text = {"text": "Text"} if any(row["text"] for row in rows) else {}
+    return _columns(episode="Episode", item="Item", **text)
+
+
 def _item_row(rubric: Rubric, item: LabelledItem) -> dict[str, str]:
     return {
         "episode": " and ".join(keys_of(item.episodes)),
         "episode_link": item_link(rubric, item),
         "item": about(item),
+        "text": _said(item),
         "people": ", ".join(map(item.written, item.people)),
     }
 
@@ -113,7 +130,7 @@ def disagreements_section(rubric: Rubric, tuning: Sequence[LabelledItem], judge:
     sentence = f"{judge.name} differs from people on {len(apart):,} of {counted(judged, 'tuning item')}."
     if not judged:
         sentence = f"{judge.name} has judged no labelled tuning item yet. Try it first."
-    columns = _columns(episode="Episode", item="Item", judge="Judge", people="People")
+    columns = _item_columns(rows) + _columns(judge="Judge", people="People")
     columns += _columns(judge_reasons="The judge's reasons", people_reasons="People's reasons")
     return Section("disagreements", "The largest disagreements", sentence, columns, rows)
 
@@ -175,14 +192,9 @@ def trial_sections(
             "items",
             "What it fixed and broke",
             f"It fixed {counted(len(fixed), 'item')} and broke {len(broken):,}.",
-            _columns(
-                outcome="Outcome",
-                episode="Episode",
-                item="Item",
-                people="People",
-                before="Before",
-                after="After",
-            ),
+            _columns(outcome="Outcome")
+            + _item_columns(rows)
+            + _columns(people="People", before="Before", after="After"),
             rows,
             notes=[
                 f"Moves of {100 * NOTICEABLE:g} points or more count. Up to {MOST_LISTED} of each are listed."

@@ -106,3 +106,28 @@ def test_items_with_a_type_in_place_of_a_role():
     chain = [{"type": "human", "content": "Hi", "name": None}, {"type": "ai", "data": {"content": "Ho"}}]
     (episode,) = read(json.dumps({"messages": chain}))
     assert [(turn.speaker, turn.text) for turn in episode.turns] == [("human", "Hi"), ("ai", "Ho")]
+
+
+def log_of(column, values):
+    rows = (f"{value},{'AB'[n % 2]},Line {n}\n" for n, value in enumerate(values))
+    return f"{column},author,message\n" + "".join(rows)
+
+
+@pytest.mark.parametrize("column", ["ticket", "Session ID", "threadId", "call_no"])
+def test_a_logs_own_word_for_a_conversation_parts_its_rows(column):
+    episodes = read(log_of(column, ["T-1", "T-2", "T-2", "T-1", "T-1"]))
+    assert [(episode.id, len(episode.turns)) for episode in episodes] == [("T-1", 3), ("T-2", 2)]
+
+
+@pytest.mark.parametrize("values", [["s1"] * 4, ["s1", "s2"] * 2, ["s1", "s2", "s3", "s4"]])
+def test_a_session_of_the_whole_file_a_speaker_or_a_row_names_no_conversation(values):
+    assert [episode.id for episode in read(log_of("session_id", values))] == ["c1"]
+
+
+def test_an_unknown_column_in_blocks_is_offered_as_the_id_and_is_no_rating():
+    document = Document("log.csv", log_of("Vorgang", "aabbcc").encode())
+    layout = shape_of(document)
+    assert not layout.has_labels
+    assert layout.choices(document)[0].endswith("--column episode=Vorgang")
+    labelled = Document("log.csv", log_of("emotion", "aabbcc").encode())
+    assert shape_of(labelled).has_labels and not shape_of(labelled).choices(labelled)

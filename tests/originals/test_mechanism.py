@@ -45,7 +45,9 @@ def play_sotopia(study, prompts="original"):
 
 
 def test_the_original_prompts_must_be_fetched_first(study, models):
-    with pytest.raises(UserError, match=f"socialeval fetch sotopia-prompts --study {study.slug}"):
+    study.name = "My pilot"
+    study.save()
+    with pytest.raises(UserError, match="socialeval fetch sotopia-prompts --study 'My pilot'"):
         play_sotopia(study)
 
 

@@ -33,3 +33,12 @@ def test_weighted_kappa_counts_squared_distances():
 def test_one_category_throughout_has_no_kappa():
     found = judge_agreement(panel((2,), (2,)), np.array([2.0, 2.0]))
     assert (found.accuracy.value, found.kappa.value) == (1, None)
+
+
+def test_a_rare_categorys_interval_rests_on_its_own_cases():
+    people = panel(*[(0, 0)] * 37, *[(1, 1)] * 3)
+    judge = np.array([2] + [0] * 36 + [1] * 3, dtype=float)
+    _, found, wrong = judge_agreement(people, judge).by_category
+    # Three hits in three cases: the exact binomial bound, whatever else was rated.
+    assert (found.recall.value, found.recall.low) == pytest.approx((1, 0.025 ** (1 / 3)))
+    assert (wrong.precision.value, wrong.precision.high) == (0, None)

@@ -239,6 +239,6 @@ def test_the_command_that_the_preview_shows_imports_the_same(
     }
     command = client.post(preview, choices).context["files"][0]["command"]
     client.post(preview, choices | {"action": "import"})
-    printed = run(*shlex.split(command.replace("pilot", "other"))[2:])
+    printed = run(*shlex.split(command.replace("Pilot", "other"))[2:])
     assert "speaker: Who (2)" in printed and "1. Zoë: Déjà vu, she said" in printed
     assert rated(study) == rated(Study.objects.existing("other")) == [("Quite so", "my talks", "mood", 3)]

@@ -40,7 +40,8 @@ def test_the_page_judges_again_with_another_config_and_retries(study, researcher
     episodes = add_episodes(study, 3)
     client, address = client_of(researcher), f"/s/{study.slug}/judges/"
     usual = {"judge": "j", "concurrency": 4}
-    assert "No rubric is the usual one" in client.post(address, usual).text
+    refusal = client.post(address, usual).text
+    assert "No rubric is the usual one" in refusal and "turn-emotion, valence-arousal" in refusal
     assert not study.runs.exists()
     save_rubric(study, rubric())
     Split.objects.create(study=study, tuning=[episodes[0].scenario])

@@ -251,3 +251,15 @@ def test_the_loop_in_the_browser(server, browse, endpoint, study, researcher):
     expect(page.locator("#adopt")).to_contain_text("j (version 3) is the study's judge")
     assert set(study.raters.get(name="j (version 3)").edits) == {"examples"}
     assert_sound(page)
+
+
+def test_a_disagreement_on_a_turn_quotes_the_turn(transactional_db, study, models):
+    tone = Scale(key="tone", title="Tone", question="Which?", categories=("cold", "warm"), per=("turn",))
+    wording = save_rubric(study, Rubric(key="tone", title="Tone", scales=(tone,))).wording
+    episode = play(study, "s0", ("alpha", "p"), ("Good", "Hi"))
+    rate(episode, "pat", {Slot("tone", turn=1): 0, Slot("tone", turn=2): 1}, wording)
+    Split.objects.create(study=study, tuning=["s0"])
+    cold = {"tone": {"reason": "So.", "category": "cold"}}
+    models.reply = lambda request: dict.fromkeys(request.fields, cold)
+    run("judge", "--judge", "j")
+    assert [row["text"] for row in table("read")] == ["Hi"]

@@ -5,6 +5,7 @@ ever opened. What runs is a copy in the home folder, found by a digest of the st
 """
 
 import json
+import shlex
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
@@ -63,7 +64,8 @@ def registered_code(player: PlayerVersion) -> AgentCode:
     if not is_registered(player):
         raise UserError(
             f"The code of {player} is not registered on this machine. Register the same file with "
-            f"`socialeval player add {player.name} --study {player.study.slug} --agent FILE.py:CLASS`."
+            f"`socialeval player add {shlex.quote(player.name)} --study {shlex.quote(player.study.name)} "
+            "--agent FILE.py:CLASS`."
         )
     return AgentCode(**json.loads(copy_of(player).read_text()))
 

@@ -92,7 +92,7 @@ def preview_fields(study: Study, token: str, choices: str, refusal: str) -> str:
         error, faults = (fault.heading, fault.errors) if isinstance(fault, BadRows) else (str(fault), [])
     player = upload.form.cleaned_data.get("player", "")
     commands = [
-        " ".join([shown.command(study.slug, player, upload.judges), *upload.options]) for shown in previews
+        " ".join([shown.command(study.name, player, upload.judges), *upload.options]) for shown in previews
     ]
     context = {
         "files": _files(previews, report, commands),
