@@ -1,5 +1,7 @@
 """Entry pauses when the model keeps failing, since each worker whom it fails is owed the full reward."""
 
+from django.db.models import QuerySet
+
 from socialeval.episodes.people import FAULT
 from socialeval.models.crowd import Recruitment
 from socialeval.models.episodes import Episode, Seat
@@ -17,6 +19,11 @@ def pause_if_failing(recruitment: Recruitment) -> None:
 def why_failing(recruitment: Recruitment) -> str:
     """Why entry is paused, or "" if it is open or the model works."""
     return _failure(recruitment) if recruitment.status == Recruitment.Status.PAUSED else ""
+
+
+def model_failures(recruitment: Recruitment) -> QuerySet[Episode]:
+    """The episodes that the model's failure cut short, the latest first."""
+    return Episode.objects.filter(match__recruitment=recruitment, ending=FAULT).order_by("-ended_at")
 
 
 def _failure(recruitment: Recruitment) -> str:

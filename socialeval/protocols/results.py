@@ -16,10 +16,21 @@ SELF_REPORTS = "self-reports"
 # Players' ratings of the other seats.
 PARTNER_REPORTS = "partner-reports"
 PLAYER_POOLS = {"self": SELF_REPORTS, "partner": PARTNER_REPORTS}
+# In a rater's place, for scores that come from what the players decided.
+DECISIONS = "decisions"
 # A simulator is a model that rates in the course of play; "self" and "partner" are people who played.
 RaterKind = Literal["human", "judge", "simulator", "self", "partner"]
 
 T = TypeVar("T")
+
+
+def rated_by(rater: str) -> str:
+    """Where scores come from, as it follows a scale's title."""
+    return {
+        SELF_REPORTS: "as rated by the players themselves",
+        PARTNER_REPORTS: "as rated by the other players",
+        DECISIONS: "from the players' own decisions",
+    }.get(rater, f"as rated by {rater}")
 
 
 class SeatResult(NamedTuple):

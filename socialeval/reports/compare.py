@@ -15,7 +15,7 @@ from socialeval.protocols.comparison import (
     verdict,
 )
 from socialeval.protocols.registry import stored_protocol
-from socialeval.protocols.results import grouped
+from socialeval.protocols.results import HUMAN, grouped
 from socialeval.protocols.sections import Cell, Column, Filter, Section, choose, figure, report_link
 from socialeval.reports.boards import Board, compared_boards
 from socialeval.reports.data.dataset import Dataset
@@ -70,7 +70,7 @@ def compare(dataset: Dataset, filters: Mapping[str, str]) -> list[Section]:
     titles = {board.protocol: stored_protocol(board.protocol).title for board in boards}
     protocol = choose(filters, "protocol", "Protocol", titles)
     measures = [(board, measure_of(dataset, board)) for board in boards if board.protocol == protocol.chosen]
-    names = {name: name for name in _players([measure for _, measure in measures])}
+    names = {name: name for name in _players(dataset, [measure for _, measure in measures])}
     baseline = choose(filters, "baseline", "Baseline", names)
     others = {name: name for name in names if name != baseline.chosen}
     if not others:
@@ -107,14 +107,25 @@ def _on_turns(dataset: Dataset, found: Sequence[Compared]) -> list[str]:
     return [BY_TURN] if rubrics else []
 
 
-def _players(measures: Sequence[Measure]) -> list[str]:
-    """The one with the earliest score comes first, as the usual baseline."""
-    earliest = [
-        (measure.observations[own[0]].value is None, measure.observations[own[0]].episode, name)
-        for measure in measures
-        for name, own in measure.players.items()
-    ]
-    return list(dict.fromkeys(name for _, _, name in sorted(earliest)))
+def _players(dataset: Dataset, measures: Sequence[Measure]) -> list[str]:
+    """The likeliest baseline first: a plain model before the study's own players, and those oldest first.
+
+    Among plain models it is the one that others had as their partner, or else the one that played first.
+    """
+    own = {version.label: version.id for version in dataset.source.study.players.all()}
+    partners = {o.cell.partner for m in measures for o in m.observations if o.cell.partner != o.player}
+    firsts = [m.observations[positions[0]] for m in measures for positions in m.players.values()]
+    firsts.sort(
+        key=lambda o: (
+            o.value is None,
+            o.player == HUMAN,
+            own.get(o.player, 0),
+            o.player not in partners,
+            o.episode,
+            o.player,
+        )
+    )
+    return list(dict.fromkeys(each.player for each in firsts))
 
 
 def _table(found: Sequence[Compared], notes: Sequence[str], menus: Sequence[Filter]) -> Section:

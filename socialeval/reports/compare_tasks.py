@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from socialeval.common.wording import counted
 from socialeval.protocols.comparison import Measure, Observation
+from socialeval.protocols.results import rated_by
 from socialeval.protocols.sections import Cell, Column, Filter, Section, choose, report_link
 from socialeval.reports.board_menus import BoardChoice, choose_board
 from socialeval.reports.boards import Board, compared_boards
@@ -44,7 +45,7 @@ def compare_tasks(dataset: Dataset, filters: Mapping[str, str]) -> list[Section]
     return [
         Section(
             key,
-            f"{heading} on {board.title}, as rated by {board.rater}",
+            f"{heading} on {board.title}, {rated_by(board.rater)}",
             f"{player.chosen or 'No other player'} {how} than {baseline.chosen} in {len(own):,} of "
             f"{counted(len(tasks), 'shared cell')}.",
             columns,
@@ -68,7 +69,7 @@ def episodes_of_tasks(dataset: Dataset, filters: Mapping[str, str]) -> tuple[lis
     own, (_, how) = _with_outcome(tasks, filters["of"]), _wording(choice.board)[filters["of"]]
     return [id_ for task in own for id_ in task.episodes], (
         f"{counted(len(own), 'shared cell')} in which {player.chosen} {how} than {baseline.chosen} "
-        f"on {choice.board.title}, as rated by {choice.board.rater}"
+        f"on {choice.board.title}, {rated_by(choice.board.rater)}"
     )
 
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from socialeval.common.wording import listed
 from socialeval.protocols.registry import stored_protocol
+from socialeval.protocols.results import rated_by
 from socialeval.protocols.sections import Row, Section, report_link
 from socialeval.reports.board_menus import BoardChoice, choose_board
 from socialeval.reports.boards import all_boards
@@ -61,7 +62,7 @@ def _ranked(dataset: Dataset, choice: BoardChoice) -> Section:
         notes.append(f"{listed(player for player, mean in means.items() if mean.note == caveat)}: {caveat}.")
     if len(means) < len(scored):
         notes.append(f"These are the first {len(means)} of {len(scored)} players.")
-    title = f"{stored_protocol(board.protocol).title}: {board.title}, as rated by {board.rater}"
+    title = f"{stored_protocol(board.protocol).title}: {board.title}, {rated_by(board.rater)}"
     brief = _brief("leaderboard", title, ranking.sentence(), protocol=board.protocol)
     return replace(brief, rows=rows, notes=notes)
 

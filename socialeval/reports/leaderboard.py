@@ -7,6 +7,7 @@ import numpy as np
 
 from socialeval.protocols import charts
 from socialeval.protocols.comparison import METHOD, Ranking, assignment_menu, partner_of
+from socialeval.protocols.results import rated_by
 from socialeval.protocols.sections import Cell, Column, Filter, Section, figure, report_link
 from socialeval.reports.agreement.sections import INTERVALS
 from socialeval.reports.board_menus import BoardChoice, choose_board
@@ -113,7 +114,7 @@ def _ranks(
     ]
     return Section(
         "ranking",
-        f"{board.title}, as rated by {board.rater}",
+        f"{board.title}, {rated_by(board.rater)}",
         ranking.sentence(),
         [Column("rank", "Rank"), Column("player", "Player"), *_figures(list(rows.values()))],
         [{"rank": ranking.rank(player), **rows[player]} for player in ranking.players],
@@ -146,10 +147,11 @@ def _every_scale(rankings: Sequence[tuple[Board, Ranking]], players: Sequence[st
             row = rows.setdefault(player, {"player": player})
             row |= figure(key, mean, board.link(player=player))
             row |= {f"{key}_mark": marks.get(player), f"n_{board.scale}": mean.n}
-    sentence = f"Each player's means, as rated by {rankings[0][0].rater}."
+    sentence = f"Each player's means, {rated_by(rankings[0][0].rater)}."
     note = (
         "On each scale the best player is marked (bold in print), and so are the ties that the data can't "
-        "separate from it (underlined). A player who shares no cell with another is not marked."
+        "separate from it (underlined). A player who shares no cell with the best is not marked, "
+        "and need not be worse."
     )
     notes = [note] if any(ranking.gaps for _, ranking in rankings) else []
     return Section("scales", "Every scale", sentence, columns, list(rows.values()), notes=notes)
@@ -192,7 +194,7 @@ def matrix(dataset: Dataset, filters: Mapping[str, str]) -> list[Section]:
     return [
         Section(
             "matrix",
-            f"{board.title} by partner, as rated by {board.rater}",
+            f"{board.title} by partner, {rated_by(board.rater)}",
             sentence,
             [
                 Column("player", "Player"),

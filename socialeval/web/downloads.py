@@ -2,7 +2,7 @@ import asyncio
 from collections.abc import AsyncIterator
 from pathlib import Path
 
-from django.http import StreamingHttpResponse
+from django.http import HttpResponseBase, StreamingHttpResponse
 from django.utils.http import content_disposition_header
 
 from socialeval.formats.limits import MEGABYTE
@@ -24,9 +24,13 @@ def file_response(path: Path, name: str) -> StreamingHttpResponse:
 
 def file_attachment(path: Path, name: str) -> StreamingHttpResponse:
     response = file_response(path, name)
-    # It ends the page's busy state: see busy.js.
-    response.set_cookie("download_started", "1", max_age=3600, samesite="Strict")
+    end_busy_state(response)
     return response
+
+
+def end_busy_state(response: HttpResponseBase) -> None:
+    """Tells the page that its file has come: see busy.js."""
+    response.set_cookie("download_started", "1", max_age=3600, samesite="Strict")
 
 
 async def _chunks(path: Path) -> AsyncIterator[bytes]:

@@ -27,6 +27,7 @@ document.addEventListener("submit", ({ submitter, defaultPrevented }) => {
     if (!document.cookie.includes(DOWNLOADED)) return;
     finish();
     submitter.focus();
+    htmx.trigger(document.body, "downloaded");
   }, 250);
 });
 

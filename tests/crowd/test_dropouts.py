@@ -46,12 +46,14 @@ def test_our_outage_is_nobodys_dropout(recruit, pair, later):
     assert [each.worker.outcome for each in both] == ["", ""]
 
 
-def test_a_failed_model_is_our_fault(recruit, visitor, later):
+def test_a_failed_model_is_our_fault(recruit, visitor, later, researcher, client_of):
     worker = visitor(recruit(people_percent=0)).wait()
     later(0, [worker])
     Episode.objects.update(status="failed", awaits_person=False, due_at=None, error="empty reply")
     later(0, [worker])
     assert (worker.worker.outcome, Episode.objects.get().ending) == ("released", "fault")
+    monitor = client_of(researcher).get(f"/s/pilot/crowd/{worker.recruitment.id}/").text
+    assert "The model failed in 1 episode," in monitor and "empty reply" in monitor
 
 
 def test_a_report_of_abuse_ends_it_for_both_and_is_flagged(recruit, pair, later):

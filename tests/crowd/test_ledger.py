@@ -7,6 +7,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
+from playwright.sync_api import expect
 
 from socialeval.crowd import batches
 from socialeval.crowd.pay import ledger, total_owed
@@ -56,6 +57,17 @@ def test_an_approval_file_is_recorded_until_it_is_voided(recruitment, pay):
     assert "That file is void" in pay("get", f"approvals/{file}/", again="yes")
     pay("post", "bonuses/")
     assert pay("get", f"bonuses/{BonusBatch.objects.get().id}/") == f"{returned},2.25\n"
+
+
+def test_a_downloaded_file_can_be_noted_as_paid_without_a_reload(browse, recruitment, researcher):
+    add_worker(recruitment, "unmatched")
+    batches.make_bonus_batch(recruitment.id)
+    page = browse(researcher)
+    page.goto(f"/s/pilot/crowd/{recruitment.id}/pay/")
+    with page.expect_download():
+        page.get_by_role("button", name="Download").click()
+    expect(page.get_by_role("button", name="It was paid")).to_be_visible()
+    expect(page.get_by_text("neither downloaded nor sent")).to_have_count(0)
 
 
 def test_a_voided_bonus_file_is_asked_about_and_can_be_noted_as_paid(recruitment, pay):

@@ -77,7 +77,10 @@ def test_own_and_other_seats_go_on_separate_sheets_and_text_and_checks_on_none(s
 def test_a_bad_answer_is_refused_and_the_rest_is_kept(study, scale, entered):
     ask(study, "episode", question("first"), question("second", scale))
     episode, (guest, _) = played(study, "one")
-    page = browser_of(guest).post(f"/questions/{waiting(guest, episode).id}/", {"q1": 4, "q2": entered})
+    address = f"/questions/{waiting(guest, episode).id}/"
+    page = browser_of(guest).post(f"{address}?room={episode.id}", {"q1": 4, "q2": entered}, follow=True)
+    # Back must not come upon the answer to a POST.
+    assert page.redirect_chain == [(f"{address}?room={episode.id}&refused=yes", 302)]
     assert 'id="q2-problem"' in page.text and 'id="q1-problem"' not in page.text
     assert Response.objects.get(done_at=None).entries["q1"] == ["4"] and not ratings(study)
 

@@ -68,6 +68,45 @@ def test_players_are_compared_on_the_partner_that_both_met(study):
     assert ranks(study) == {"tuned": "1", "base": "2"}
 
 
+@pytest.mark.parametrize(
+    ("order", "partner", "baseline"),
+    [
+        (["mine", "plain"], "pal", "plain"),
+        (["mine@2", "mine"], "pal", "mine"),
+        (["tuned", "plain"], "plain", "plain"),
+        (["human", "mine"], "human", "mine"),
+        (["tuned", "plain"], "pal", "tuned"),
+    ],
+)
+def test_the_default_baseline_is_not_the_new_agent(study, order, partner, baseline):
+    for number in (1, 2):
+        study.players.create(name="mine", number=number, model="plain")
+    for player in order:
+        held(study, player, 0, 5, partner=partner)
+    assert [row["baseline"] for row in rows(study, "compare")] == [baseline]
+
+
+def test_a_model_that_fails_with_paid_workers_has_scores_missing(study):
+    for n in range(12):
+        held(study, "old", n, 5, partner="human")
+        if n < 6:
+            held(study, "new", n, 6, partner="human")
+        else:
+            ending = "fault" if n < 10 else "dropout"
+            held(study, "new", n, partner="human", status="abandoned", origin="live", ending=ending)
+    (row,) = rows(study, "compare", baseline="old")
+    assert (row["difference"], row["missing"], row["clear"]) == (1, 4, False)
+    assert {row["player"]: row["failed"] for row in rows(study, "leaderboard")} == {"new": 4, "old": 0}
+
+
+def test_an_unpaired_interval_holds_only_differences_that_the_scale_allows(study):
+    for n, warmth in enumerate((0, 9)):
+        held(study, "a", n, warmth)
+        held(study, "b", n + 2, warmth)
+    (row,) = rows(study, "compare")
+    assert (row["paired"], row["difference_low"], row["difference_high"]) == (False, -10, 10)
+
+
 def test_playing_beside_itself_is_a_shared_partner(study):
     for n in range(8):
         held(study, "a", n, 5, partner="a")

@@ -117,7 +117,7 @@ class _Pair:
         if contrast.estimate.value is None:
             return found
         if not self.comparable:
-            estimate = contrast.estimate.warned("is unpaired: the conversations differ")
+            estimate = self._on_scale(contrast.estimate).warned("is unpaired: the conversations differ")
             return replace(found, estimate=estimate, apart=_apart(*own))
         sign, worst_case, more = family.sign(contrast), None, None
         if not sign and self.matches and (growth := family.growth_needed(contrast)):

@@ -6,14 +6,13 @@ from statistics import fmean
 from typing import Any, NamedTuple
 
 from socialeval.common.wording import counted
-from socialeval.protocols.results import EpisodeResult, Results, Score, SeatResult
+from socialeval.protocols.results import DECISIONS, EpisodeResult, Results, Score, SeatResult
 from socialeval.protocols.roleplay.items import Decision
 from socialeval.protocols.roleplay.rubric import NAME
 from socialeval.protocols.roleplay.rules import DECISION, rules_of
 from socialeval.protocols.sections import Column, Dashboard, Row, Section, behind_link
 
 # In the place of a rater's name.
-RATER = "decisions"
 
 
 class Decided(NamedTuple):
@@ -42,7 +41,14 @@ def scores(results: Results) -> Iterator[Score]:
             bounds = (0, 1) if decision.kind == "vote" else (decision.low, decision.high)
             for scale, value in _values(decision, answer).items():
                 yield Score(
-                    episode.id, seat.key, seat.player, RATER, scale, value, bounds, decision.lower_is_better
+                    episode.id,
+                    seat.key,
+                    seat.player,
+                    DECISIONS,
+                    scale,
+                    value,
+                    bounds,
+                    decision.lower_is_better,
                 )
 
 
@@ -90,7 +96,7 @@ def _report(results: Results, filters: Mapping[str, str]) -> list[Section]:
     notes = [
         "The score is the mean of a number, or the share of votes for the best option.",
         "Partners' seats are listed too. The leaderboard and Compare have the tested seats, with intervals, "
-        f"under the rater “{RATER}”.",
+        f"under the rater “{DECISIONS}”.",
     ]
     sentence = f"What each role decided in private, in {counted(len(episodes), 'episode')}."
     rows = [_row(groups[key]) for key in sorted(groups)]

@@ -9,7 +9,7 @@ import numpy as np
 from socialeval.common.wording import listed
 from socialeval.protocols import charts
 from socialeval.protocols.rating.general_rubrics import VALENCE_AROUSAL
-from socialeval.protocols.results import HUMANS
+from socialeval.protocols.results import HUMANS, rated_by
 from socialeval.protocols.rubrics import Scale
 from socialeval.protocols.sections import Cell, Column, Section, behind_link, choose, figure, report_link
 from socialeval.reports.agreement.sections import INTERVALS
@@ -162,10 +162,10 @@ def _section(items: RatedItems, shares: Sequence[Share], rater: str) -> Section:
     return Section(
         "shares",
         title,
-        f"The commonest category, as rated by {shares[0].rater}: {told}.",
+        f"The commonest category, {rated_by(shares[0].rater)}: {told}.",
         [Column(key, title) for key, title in titles.items()],
         [_row(items, share) for share in shares],
-        charts.intervals(marks, f"Share, as rated by {shares[0].rater}", domain=(0, 1)),
+        charts.intervals(marks, f"Share, {rated_by(shares[0].rater)}", domain=(0, 1)),
         notes=[
             f"Each item weighs 1, and is divided where people differ. {INTERVALS}",
             *[CORRECTED] * corrected,

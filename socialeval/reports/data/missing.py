@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
+from socialeval.episodes.people import FAULT
 from socialeval.models.episodes import Episode, Event, Seat
 from socialeval.models.ratings import Rater, Rubric, Sheet
 from socialeval.protocols.results import HUMANS
@@ -18,7 +19,10 @@ def failed_episodes(source: ReportSource) -> QuerySet[Episode]:
     # An import stores a failed episode as abandoned, since it can't be continued.
     no_person = ~Exists(Seat.objects.filter(episode=OuterRef("id"), kind=Seat.Kind.PERSON))
     imported = Q(no_person, ~Q(error=""), status=Episode.Status.ABANDONED, origin=Episode.Origin.IMPORTED)
-    return episodes.filter(Q(status=Episode.Status.FAILED) | imported, practice=False, excluded_because="")
+    # So does a paid study, whose workers are let go when the model fails.
+    paid = Q(status=Episode.Status.ABANDONED, ending=FAULT)
+    failed = Q(status=Episode.Status.FAILED) | imported | paid
+    return episodes.filter(failed, practice=False, excluded_because="")
 
 
 def unmoved_seats(source: ReportSource) -> frozenset[tuple[int, str]]:

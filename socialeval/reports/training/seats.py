@@ -15,7 +15,7 @@ from socialeval.common.wording import listed
 from socialeval.library.content import load_library
 from socialeval.models.episodes import Episode, Event, Seat
 from socialeval.protocols.registry import playable_protocols
-from socialeval.protocols.results import EpisodeResult, SeatResult
+from socialeval.protocols.results import EpisodeResult, SeatResult, rated_by
 from socialeval.protocols.tasks import Task
 from socialeval.reports.board_menus import choose_board
 from socialeval.reports.boards import Board, all_boards
@@ -96,7 +96,7 @@ class SeatPool:
                     yield PlayedSeat(episode, seat)
 
     def scored(self, board: Board, player: str = "") -> Iterator[PlayedSeat]:
-        self.criterion = f"the score on {board.scale} ({board.protocol}), as rated by {board.rater}"
+        self.criterion = f"the score on {board.scale} ({board.protocol}), {rated_by(board.rater)}"
         board = board.where(np.isfinite(board.value))
         values = defaultdict(list)
         places = zip(self.dataset.ids[board.episode].tolist(), board.seat, strict=True)

@@ -24,6 +24,7 @@ asking_for_work = Signal()
 
 
 @annotator
+@never_cache
 def home(request: Request, study: Study) -> HttpResponse:
     person = study.participant(request.user)
     rounds = open_rounds(study, person).select_related("rubric")

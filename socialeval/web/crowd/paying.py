@@ -20,7 +20,7 @@ from socialeval.formats.documents import Document
 from socialeval.models.crowd import BonusBatch, Recruitment
 from socialeval.models.studies import Study
 from socialeval.web.access import Request, researcher
-from socialeval.web.downloads import attachment
+from socialeval.web.downloads import attachment, end_busy_state
 
 _MAPPING_LABELS = {
     "id_column": "Heading of the workers’ ids",
@@ -110,7 +110,9 @@ def ledger(request: Request, study: Study, recruitment: int) -> HttpResponse:
 
 def _file(study: Study, name: str, text: str) -> HttpResponse:
     name = f"simulated-{name}" if study.simulated else name
-    return HttpResponse(text, "text/plain; charset=utf-8", headers=attachment(name))
+    response = HttpResponse(text, "text/plain; charset=utf-8", headers=attachment(name))
+    end_busy_state(response)
+    return response
 
 
 @researcher

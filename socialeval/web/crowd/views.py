@@ -14,7 +14,7 @@ from django.views.decorators.vary import vary_on_headers
 from socialeval.common.storable import typed
 from socialeval.crowd import dropouts, path, setup, summary
 from socialeval.crowd.entry import entry_query
-from socialeval.crowd.failures import why_failing
+from socialeval.crowd.failures import model_failures, why_failing
 from socialeval.crowd.flags import Flag, flags_by_worker
 from socialeval.crowd.offers import counted_matches
 from socialeval.crowd.presence import is_present, send_notice
@@ -114,6 +114,7 @@ def monitor(request: Request, study: Study, recruitment: int) -> HttpResponse:
         "rows": rows,
         "spent": why_spent(found),
         "failing": why_failing(found),
+        "failures": model_failures(found).only("id", "error"),
         "stages": [(stage, stages[stage]) for stage in path.Stage if stages[stage]],
         "played": counted_matches(found).filter(status=Match.Status.PLAYED).count(),
     }

@@ -56,7 +56,11 @@ def answer(request: Request, response: int) -> HttpResponse:
         mark_seen(own.participant)
         if not save_entries(own, _entries(request), finish=True):
             messages.info(request, ALREADY_SENT)
-            return redirect(_onward(request, own, worker))
+        elif not own.done_at:
+            # By a redirect, or Back would lead to the browser's offer to send the form again.
+            query = request.GET.dict() | {"refused": "yes"} | ({"worker": str(worker.id)} if worker else {})
+            return redirect(reverse("questions", args=[own.id], query=query))
+        return redirect(_onward(request, own, worker))
     if own.done_at:
         return redirect(_onward(request, own, worker))
     request.study = own.questionnaire.study
@@ -64,13 +68,13 @@ def answer(request: Request, response: int) -> HttpResponse:
         "response": own,
         "questionnaire": own.questionnaire.wording,
         "shown": lay_out(own.fields),
-        "refused": request.method == "POST" and next(field for field in own.fields if field.problem),
+        "refused": "refused" in request.GET and next((field for field in own.fields if field.problem), None),
         "view": own.episode and players_view(own.participant, own.episode),
         "longest": LONGEST_ANSWER,
         "worker": worker,
         "recruitment": worker and worker.recruitment,
     }
-    return render(request, "questionnaires/answer.html", context, status=400 if context["refused"] else 200)
+    return render(request, "questionnaires/answer.html", context)
 
 
 @signed_in

@@ -19,7 +19,7 @@ from socialeval.protocols.roleplay.protocol import PROTOCOL
 from socialeval.runs.stored_episodes import JudgingRequest, review_judging
 from socialeval.transfer.table_exports import write_turns
 from tests.protocols.roleplay.scenes import VOTE, task_of, written
-from tests.reports.studies import by, rows
+from tests.reports.studies import by, rows, sections
 from tests.runner.draining import drain, play
 from tests.transfer.files import chat, import_files, jsonl
 
@@ -129,6 +129,7 @@ def test_a_decision_misses_only_the_failed_episodes_that_would_have_had_it(study
     study.episodes.filter(task__in=["other/1", "plain/1", "plain/2"]).update(status="failed")
     failed = {row["scale"]: (row["n"], row["failed"]) for row in rows(study, "leaderboard")}
     assert failed == {"The shed: best option": (3, 0), "Other: best option": (2, 1)}
+    assert sections(study, "leaderboard")[0].title.endswith("best option, from the players' own decisions")
 
 
 def test_whoever_asks_for_sotopias_rubric_is_told_where_its_scales_are(study, models):

@@ -101,3 +101,7 @@ def test_a_study_that_was_only_looked_at_takes_an_archive(study, client, tmp_pat
     assert client.get(f"/s/{study.slug}/annotate/").status_code == 200
     import_files(study, {"source.zip": (tmp_path / "source.zip").read_bytes()})
     assert study.episodes.count() == 2
+
+
+def test_back_never_shows_an_old_count_of_finished_sheets(study, annotator, client_of):
+    assert "no-store" in client_of(annotator).get(f"/s/{study.slug}/annotate/")["Cache-Control"]
