@@ -12,8 +12,6 @@ from socialeval.protocols.roleplay.rubric import NAME
 from socialeval.protocols.roleplay.rules import DECISION, rules_of
 from socialeval.protocols.sections import Column, Dashboard, Row, Section, behind_link
 
-# In the place of a rater's name.
-
 
 class Decided(NamedTuple):
     episode: EpisodeResult
