@@ -67,7 +67,7 @@ def index_all(job: BackgroundJob) -> dict[str, Any]:
 
 def facets_of_waiting(study: Study, wanted: set[tuple[str, str]]) -> dict[int, bool]:
     """Whether each episode that waits to be indexed has all of these facets. It reads no rating."""
-    found = {}
+    found: dict[int, bool] = {}
     for ids in batches(_waiting(study), 2000):
         found |= {id_: wanted <= own for id_, own in _read_facets(ids, _seats(ids)).items()}
     return found

@@ -1,6 +1,6 @@
 """The leaderboard, and the matrix of players by partners."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -37,16 +37,19 @@ def leaderboard(dataset: Dataset, filters: Mapping[str, str]) -> list[Section]:
         return shares or [Section("leaderboard", "Leaderboard", why_no_scores(dataset))]
     choice = choose_board(dataset, boards, filters)
     board, assignment = choice.board, assignment_menu(filters)
-    rankings = [
-        (each, ranking_of(dataset, each, random=bool(assignment.chosen))) for each in choice.same_rater
-    ]
-    ranking = next(own for each, own in rankings if each is board)
+    random = bool(assignment.chosen)
+    ranking = ranking_of(dataset, board, random=random)
+    # One at a time, since a ranking holds an object for each score.
+    rankings = (
+        (each, ranking if each is board else ranking_of(dataset, each, random=random))
+        for each in choice.same_rater
+    )
     rows = [row for each in choice.boards for row in _rows(each, absences(dataset, each)).values()]
     # Offered only where it could change something.
     menus = [assignment] if assignment.chosen or any(not gap.paired for gap in ranking.gaps) else []
     return [
         _ranks(choice, ranking, _rows(board, absences(dataset, board)), menus),
-        _every_scale(rankings, ranking.players),
+        _every_scale(rankings, ranking.players, board.rater),
         *ranking.differences(board.title),
         Section(
             "leaderboard",
@@ -132,10 +135,11 @@ def _ranks(
     )
 
 
-def _every_scale(rankings: Sequence[tuple[Board, Ranking]], players: Sequence[str]) -> Section:
+def _every_scale(rankings: Iterable[tuple[Board, Ranking]], players: Sequence[str], rater: str) -> Section:
     rows: dict[str, dict[str, Cell]] = {player: {"player": player} for player in players}
-    columns = [Column("player", "Player")]
+    columns, compared = [Column("player", "Player")], False
     for board, ranking in rankings:
+        compared |= bool(ranking.gaps)
         # Prefixed, so that no scale's key can pass for another column.
         key = f"mean_{board.scale}"
         columns.append(Column(key, board.title))
@@ -147,13 +151,13 @@ def _every_scale(rankings: Sequence[tuple[Board, Ranking]], players: Sequence[st
             row = rows.setdefault(player, {"player": player})
             row |= figure(key, mean, board.link(player=player))
             row |= {f"{key}_mark": marks.get(player), f"n_{board.scale}": mean.n}
-    sentence = f"Each player's means, {rated_by(rankings[0][0].rater)}."
+    sentence = f"Each player's means, {rated_by(rater)}."
     note = (
         "On each scale the best player is marked (bold in print), and so are the ties that the data can't "
         "separate from it (underlined). A player who shares no cell with the best is not marked, "
         "and need not be worse."
     )
-    notes = [note] if any(ranking.gaps for _, ranking in rankings) else []
+    notes = [note] if compared else []
     return Section("scales", "Every scale", sentence, columns, list(rows.values()), notes=notes)
 
 
