@@ -61,7 +61,7 @@ def _own_commands() -> list[str]:
 
 
 def _overview() -> str:
-    lines = [f"  {name:<10} {_help(name).splitlines()[0]}" for name in _own_commands()]
+    lines = [f"  {name:<14} {_help(name).splitlines()[0]}" for name in _own_commands()]
     return "\n".join(["usage: socialeval COMMAND [--help]", "", *lines])
 
 

@@ -24,3 +24,9 @@ def test_an_unknown_command_gets_one_line_that_names_the_real_ones(command):
     done = command("runn", check=False)
     [said] = done.stderr.splitlines()
     assert done.returncode and "'runn'" in said and "restore, run, serve" in said
+
+
+def test_changing_a_password_in_an_empty_installation_gets_one_line(command, tmp_path):
+    empty = {"SOCIALEVAL_HOME": str(tmp_path), "DATABASE_URL": f"sqlite:///{tmp_path}/empty.sqlite3"}
+    done = command("changepassword", "ada", check=False, **empty)
+    assert (done.returncode, done.stderr) == (1, "CommandError: user 'ada' does not exist\n")
