@@ -44,13 +44,25 @@ def versions_of(rubric: Rubric) -> list[Rater]:
 
 
 def find_version(rubric: Rubric, name: str) -> Rater:
-    """Without a name, the adopted one, or else the newest."""
+    """Without a name, the adopted one, or else the newest, passing over proposals that did not help."""
     known = {rater.name: rater for rater in versions_of(rubric)}
     if not known:
         raise UserError(f"No judge has rated under the rubric {rubric.key!r} yet.")
     if name and name not in known:
         raise UserError(f"There is no judge {name!r} under this rubric. Choose from {listed(known)}.")
-    return known[name] if name else adopted(rubric) or list(known.values())[-1]
+    if name:
+        return known[name]
+    rejected = _rejected(rubric)
+    return adopted(rubric) or max(known.values(), key=lambda rater: (rater.name not in rejected, rater.id))
+
+
+def _rejected(rubric: Rubric) -> set[str]:
+    """The names of proposed versions that were tried and not kept, unless a proposal went on from them."""
+    proposals = rubric.proposals.select_related("best")
+    names = {
+        each["judge"] for proposal in proposals for each in proposal.written if each.get("kept") is False
+    }
+    return names - {proposal.best.name for proposal in proposals}
 
 
 def lineage(rater: Rater) -> list[Rater]:

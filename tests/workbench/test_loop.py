@@ -13,6 +13,7 @@ from socialeval.models.connections import Connection
 from socialeval.models.ratings import Rating, Sheet
 from socialeval.models.splits import Split
 from socialeval.models.studies import Study
+from socialeval.models.workbench import AdoptedJudge
 from socialeval.protocols.rating.preferences import PREFERENCE
 from socialeval.protocols.rubrics import Rubric, Scale, Slot
 from socialeval.ratings.rubrics import save_rubric
@@ -65,6 +66,16 @@ def tuned(transactional_db, study, models):
     run("workbench", "try")
     assert models.count == 2 * TUNING
     return study
+
+
+def test_a_proposal_that_did_not_help_is_not_the_default_version(tuned, models):
+    replies = iter([RULE, "Be nice."])
+    models.reply = lambda r: fake(r) | ({"guidelines": next(replies)} if r.name == "Guidelines" else {})
+    for _ in range(2):
+        run("workbench", "propose", "--rounds", 1, "--judge", "j")
+    assert [p.written[0]["kept"] for p in tuned.proposals.order_by("id")] == [True, False]
+    run("workbench", "adopt")
+    assert AdoptedJudge.objects.get().rater.instructions == RULE
 
 
 def test_the_loop_finds_a_guideline_that_removes_the_error(tuned, models, tmp_path):

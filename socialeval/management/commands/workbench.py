@@ -75,7 +75,7 @@ class Command(SocialevalCommand):
             "--judge",
             default="",
             metavar="NAME",
-            help="a version (default: the adopted one, or the newest)",
+            help="a version (default: the adopted one, or the newest that no proposal rejected)",
         )
         add(
             "diff try confirm", "--against", metavar="NAME", help="default: the version that it descends from"
