@@ -87,6 +87,12 @@ async def deleting(http):
     assert not await Study.objects.filter(slug=study).aexists(), "It was refused."
 
 
+async def indexing(http):
+    study = await importing("episodes.jsonl", "ratings.csv")(http)
+    # A page that acts on a search waits for the index.
+    await fetch(http, "GET", f"/s/{study}/export/?list=q%3Dhi")
+
+
 OPERATIONS = {
     "an ordinary preview and import": importing("episodes.jsonl", "ratings.csv"),
     "a wide table's preview and import": importing("few.jsonl", "wide.csv"),
@@ -96,6 +102,7 @@ OPERATIONS = {
     "a run's --dry-run": estimating,
     "a snapshot": freezing,
     "an import and its study's deletion": deleting,
+    "an import and its indexing": indexing,
     "a rehearsal": rehearsing,
 }
 

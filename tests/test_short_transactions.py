@@ -14,7 +14,9 @@ from django.utils import timezone
 from socialeval.crowd.withdrawal import withdraw_imported
 from socialeval.db import turns
 from socialeval.db.queued_sqlite import base
+from socialeval.explorer import index
 from socialeval.models.connections import Connection
+from socialeval.models.episodes import Event
 from socialeval.models.ratings import Rating
 from socialeval.models.rounds import Round, RoundItem
 from socialeval.models.snapshots import FrozenSheet, Snapshot
@@ -156,13 +158,15 @@ def test_deciding_goes_on_without_ranking_the_disputes_again(
 
 @pytest.mark.skipif(connection.vendor != "sqlite", reason="writers on PostgreSQL don't wait for each other")
 @pytest.mark.parametrize(
-    ("status", "simulated", "pauses"), [("running", False, 1), ("running", True, 0), ("ended", False, 0)]
+    ("status", "simulated", "idle", "pauses"),
+    [("running", False, 4, 1), ("running", False, 6, 0), ("running", True, 0, 0), ("ended", False, 0, 0)],
 )
 def test_a_rehearsal_pauses_between_writes_only_while_people_play(
-    study, monkeypatch, status, simulated, pauses
+    study, monkeypatch, status, simulated, idle, pauses
 ):
     add_episodes(study, 1)
     study.episodes.update(origin="live", status=status)
+    Event.objects.update(created_at=timezone.now() - timedelta(minutes=idle))
     Study.objects.update(simulated=simulated)
     slept = []
     monkeypatch.setattr(base.DatabaseWrapper, "gives_way", False)
@@ -174,3 +178,16 @@ def test_a_rehearsal_pauses_between_writes_only_while_people_play(
     for name in ("First", "Second"):
         Study.objects.update(name=name)
     assert len(slept) == pauses
+
+
+@pytest.mark.skipif(connection.vendor != "sqlite", reason="writers on PostgreSQL don't wait for each other")
+@pytest.mark.parametrize(("status", "sizes"), [("running", [2, 1, 1, 1, 1]), ("ended", [2, 4])])
+def test_indexing_takes_the_shortest_turns_while_people_play(study, monkeypatch, status, sizes):
+    index.catch_up(study)  # Earlier tests' deleted episodes.
+    add_episodes(study, 6)
+    study.episodes.update(origin="live", status=status)
+    turns = []
+    for name, value in {"FIRST_BATCH": 2, "LEAST_BATCH": 1, "TURN_SECONDS": 1000}.items():
+        monkeypatch.setattr(index, name, value)
+    monkeypatch.setattr(index, "_index", lambda study, ids: turns.append(len(ids)))
+    assert index.catch_up(study) == 0 and turns == sizes

@@ -89,6 +89,7 @@ def _indexing_job(study: Study) -> BackgroundJob:
 def _index_in_turns(study: Study, waiting: list[int], seconds: float) -> int:
     """Episodes differ greatly in size, so each transaction takes as many as the last one had time for."""
     done, size, deadline = 0, FIRST_BATCH, time.monotonic() + seconds
+    playing, look_at = False, 0.0
 
     def batches_in_time() -> Iterator[list[int]]:
         while done < len(waiting) and not (done and time.monotonic() > deadline):
@@ -102,10 +103,15 @@ def _index_in_turns(study: Study, waiting: list[int], seconds: float) -> int:
         began = time.perf_counter()
         _index(study, ids)
         held, done = time.perf_counter() - began, done + len(ids)
-        size = min(max(int(len(ids) * TURN_SECONDS / held), LEAST_BATCH), 2 * size, MOST_BATCH)
-        if done < len(waiting):
-            # A pause of half the turn, in which a writer who has waited so long tries again.
-            give_way(held / 4)
+        if done == len(waiting):
+            break
+        if time.monotonic() > look_at:
+            playing = connection.vendor == "sqlite" and Episode.objects.in_conversation().exists()
+            look_at = time.monotonic() + 1
+        fitting = min(int(len(ids) * TURN_SECONDS / held), 2 * size, MOST_BATCH)
+        # Going gently takes several times as long, so it is only for when people's moves would wait.
+        size = LEAST_BATCH if playing else max(fitting, LEAST_BATCH)
+        give_way(2 * held if playing else held / 4)
     if many and done == len(waiting):
         refresh_statistics()
     return len(waiting) - done

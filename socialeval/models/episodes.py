@@ -1,4 +1,5 @@
 import secrets
+from datetime import timedelta
 from typing import Self
 
 from django.db import models
@@ -10,6 +11,8 @@ from socialeval.models.studies import Participant, Study
 STAND_IN = "stand-in"
 # The setup keeps a longer title whole. PostgreSQL limits the size of an entry in an index.
 TITLE_CHARACTERS = 200
+# A room without a time limit runs on when its people have gone.
+IDLE_MINUTES = 5
 
 
 def new_episode_key() -> str:
@@ -24,6 +27,16 @@ class EpisodeQuerySet(models.QuerySet["Episode"]):
     def ratable(self) -> Self:
         """Those that a rater may be given. A file of preferences can name episodes without their text."""
         return self.countable().exclude(origin=Episode.Origin.IMPORTED, turns=0)
+
+    def in_conversation(self) -> Self:
+        """Those in which real people are playing, and somebody has moved lately."""
+        since = timezone.now() - timedelta(minutes=IDLE_MINUTES)
+        return self.filter(
+            models.Exists(Event.objects.filter(episode=models.OuterRef("id"), created_at__gt=since)),
+            study__in=Study.objects.filter(simulated=False),
+            status=Episode.Status.RUNNING,
+            origin=Episode.Origin.LIVE,
+        )
 
 
 class Episode(models.Model):

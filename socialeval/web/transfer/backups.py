@@ -1,4 +1,3 @@
-from datetime import timedelta
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -19,7 +18,7 @@ from socialeval.common import progress
 from socialeval.common.errors import UserError
 from socialeval.models.background import BackgroundJob
 from socialeval.models.crowd import workers_at_work
-from socialeval.models.episodes import Episode
+from socialeval.models.episodes import IDLE_MINUTES, Episode
 from socialeval.models.studies import Participant, Study
 from socialeval.transfer.backups import back_up, restore
 from socialeval.web.access import Request, administrator
@@ -27,8 +26,6 @@ from socialeval.web.accounts.invitations import first_invitation
 from socialeval.web.jobs.following import begin, outcome
 from socialeval.web.jobs.views import own_jobs
 from socialeval.web.once import repeatable
-
-IDLE_MINUTES = 5
 
 
 @administrator
@@ -58,7 +55,8 @@ def _restore(request: Request) -> Path | None:
         raise UserError("Choose a backup file.")
     if workers_at_work():
         raise UserError("Crowd workers are at work, and would lose their places. Wait until they finish.")
-    if _others_are_playing(request):
+    others = Participant.objects.exclude(user=request.user)
+    if Episode.objects.in_conversation().filter(seats__participant__in=others).exists():
         raise UserError(
             "Somebody is playing in a live room, and would lose their latest moves. Wait until they finish, "
             f"or have made no move for {IDLE_MINUTES} minutes."
@@ -68,16 +66,6 @@ def _restore(request: Request) -> Path | None:
         with path.open("wb") as copy:
             copy.writelines(upload.chunks())
         return restore(path, replace=True, name=upload.name or "")
-
-
-def _others_are_playing(request: Request) -> bool:
-    others = Participant.objects.filter(study__simulated=False).exclude(user=request.user)
-    return Episode.objects.filter(
-        study__in=Study.objects.all(),
-        status=Episode.Status.RUNNING,
-        seats__participant__in=others,
-        events__created_at__gt=timezone.now() - timedelta(minutes=IDLE_MINUTES),
-    ).exists()
 
 
 @administrator
