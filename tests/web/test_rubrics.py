@@ -29,6 +29,15 @@ def test_a_built_in_rubric_previews_and_survives_the_editor(study, client, key):
     assert own_rubrics(study)[key] == built_in_rubrics()[key]
 
 
+def test_lower_is_better_is_dropped_with_its_box_when_a_scale_becomes_categories(study, client):
+    save_rubric(study, rubric())
+    address = f"/s/{study.slug}/rubrics/edit/?key=warmth"
+    for change, kept in (({}, True), ({"scale0-kind": "categories", "scale0-categories": "a\nb"}, False)):
+        sent = as_shown(client, address) | {"scale0-lower_is_better": "on"} | change
+        assert client.post(address, sent).status_code == 302
+        assert own_rubrics(study)["warmth"].scales[0].lower_is_better is kept
+
+
 def test_an_exported_rubric_imports_and_a_bad_file_names_its_field(study, client):
     def upload(content):
         file = SimpleUploadedFile("mine.json", content)

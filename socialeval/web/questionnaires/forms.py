@@ -101,6 +101,7 @@ class QuestionForm(ScaleForm):
 
 
 class QuestionnaireEditor(Editor):
+    noun, part = "questionnaire", "question"
     heading_form, scale_form = QuestionnaireForm, QuestionForm
     shape = ("kind", "about", "low", "high")
     without_scales = "A questionnaire needs a question, with a title."

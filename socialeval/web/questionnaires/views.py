@@ -111,8 +111,8 @@ def _work(request: Request, study: Study, editor: QuestionnaireEditor, current: 
         "overtaken": overtaken,
         "editor": editor,
         "added": action == "add",
-        "unsaved": request.POST and action != "add" and not wording,
-        "questionnaire": wording,
+        "refused": request.POST and action != "add" and not wording,
+        "previewed": wording,
         "shown": wording and example(wording),
     }
     return render(request, "questionnaires/edit.html", context)

@@ -62,7 +62,11 @@ class ScaleForm(forms.Form):
     )
     categories = Text(5, help_text="One a line: “name | definition”. The first gets the key 1, the next 2.")
     ordered = forms.BooleanField(label="The categories run from least to most", required=False)
-    lower_is_better = forms.BooleanField(label="It counts a fault, so lower is better", required=False)
+    lower_is_better = forms.BooleanField(
+        label="Lower is better",
+        required=False,
+        help_text="For a fault, such as rudeness. The lowest score then ranks first.",
+    )
     examples = Text(help_text="One a line.")
     seats = forms.CharField(
         label="Only these seats", required=False, help_text="Names or roles, with commas."
@@ -124,6 +128,8 @@ class ScaleForm(forms.Form):
         }
         if kind not in ("likert", "numeric"):
             content |= {"low": 0, "high": 1}
+        if kind in ("categories", "preference"):
+            content["lower_is_better"] = False
         if "turn" not in per or kind == "preference":
             content |= {"turns": "", "human_turns": "", "reveals": (), "carry_from": None}
         if kind == "preference":
@@ -176,6 +182,8 @@ MOST_SCALES = 500
 class Editor:
     """`taken` holds the keys that a new rubric can't have. None means that `base` itself is edited."""
 
+    # In the page's words. `noun` is also the route that shows the result.
+    noun, part = "rubric", "scale"
     heading_form: type[RubricForm] = RubricForm
     scale_form: type[ScaleForm] = ScaleForm
     # What a new scale takes from the one before it.

@@ -113,7 +113,7 @@ def _work(request: Request, study: Study, editor: Editor, current: str = "") -> 
         "editor": editor,
         "added": action == "add",
         "refused": request.POST and action != "add" and not wording,
-        "rubric": wording,
+        "previewed": wording,
         "preview": wording and preview(study, wording),
         "seat_warnings": wording and seat_warnings(study, wording),
     }
