@@ -36,6 +36,11 @@ def refers_to(kind: str) -> dict[str, JsonValue]:
     return {"refers_to": kind}
 
 
+def each_called(title: str) -> dict[str, JsonValue]:
+    """For a list. The editor then says "Role 2" and "Add role"."""
+    return {"each_called": title}
+
+
 def names_in(field: str) -> dict[str, JsonValue]:
     """For a list that holds the `name` of some entries of the item's `field`. It gets tick boxes."""
     return {"names_in": field}

@@ -42,6 +42,8 @@ class Shape:
     most: int | None = None
     # The item's list whose entries this list names.
     names_in: str = ""
+    # What one entry of this list is called.
+    each_called: str = ""
 
     @property
     def present(self) -> "Shape":
@@ -114,6 +116,7 @@ def shape_of(model: type[BaseModel], names: Names | None = None) -> Shape:
             labels=schema.get("labels", {}),
             model_only=bool(schema.get("model_only")),
             names_in=schema.get("names_in", ""),
+            each_called=schema.get("each_called", ""),
         )
         # These are written on the field, but concern each of its entries.
         handed_down = {key: schema[key] for key in ("labels", "refers_to") if key in schema}

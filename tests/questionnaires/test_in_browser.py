@@ -19,10 +19,10 @@ def write_scenario(page):
     page.get_by_role("link", name="New scenario").click()
     page.get_by_label("Title").fill("The shed")
     page.get_by_label("Situation").fill("Three gardeners share one shed.")
-    page.get_by_role("button", name="Add to Roles").click()
-    expect(page.get_by_role("group", name="Roles, 3")).to_be_visible()
+    page.get_by_role("button", name="Add role").click()
+    expect(page.get_by_role("group", name="Role 3")).to_be_visible()
     for number, name in enumerate(["Ann", "Bob", "Cy"], 1):
-        role = page.get_by_role("group", name=f"Roles, {number}")
+        role = page.get_by_role("group", name=f"Role {number}")
         role.get_by_label("Name").fill(name)
         role.get_by_label("Goal").fill("" if name == "Cy" else f"Get shelf {number}.")
     page.get_by_label("Allow private messages").check()

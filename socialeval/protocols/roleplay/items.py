@@ -9,7 +9,7 @@ from pydantic import Field, StringConstraints, model_validator
 
 from socialeval.common.validation import require
 from socialeval.common.wording import listed
-from socialeval.protocols.content import Item, Kind, names_in, refers_to
+from socialeval.protocols.content import Item, Kind, each_called, names_in, refers_to
 from socialeval.protocols.moves import labelled
 from socialeval.protocols.state import Frozen
 
@@ -69,7 +69,9 @@ class Decision(Frozen):
     kind: Literal["vote", "number"] = Field(
         "vote", title="Answer", json_schema_extra=labelled({"vote": "A vote", "number": "A whole number"})
     )
-    options: tuple[Name, ...] = Field((), max_length=12, title="Options", description="For a vote.")
+    options: tuple[Name, ...] = Field(
+        (), max_length=12, title="Options", description="For a vote.", json_schema_extra=each_called("Option")
+    )
     best: Annotated[str, StringConstraints(strip_whitespace=True, max_length=80)] = Field(
         "",
         title="Best option",
@@ -107,14 +109,21 @@ class Scenario(Item):
         max_length=MOST_ROLES,
         title="Roles",
         description="Two to six. The first one speaks first.",
+        json_schema_extra=each_called("Role"),
     )
     facts: tuple[ScenarioFact, ...] = Field(
-        (), max_length=100, title="Facts", description="What only some roles know, or only the raters."
+        (),
+        max_length=100,
+        title="Facts",
+        description="What only some roles know, or only the raters.",
+        json_schema_extra=each_called("Fact"),
     )
     order: Order = Field(
         "round",
         title="Turn order",
-        json_schema_extra=labelled({"round": "Round, in order", "named": "The speaker names who is next"}),
+        json_schema_extra=labelled(
+            {"round": "In the order of the roles", "named": "The speaker names who is next"}
+        ),
     )
     private_messages: bool = Field(False, title="Allow private messages")
     turn_limit: int = Field(

@@ -38,6 +38,11 @@ class FormPart:
         return self.shape.most is None or len(self.parts) < self.shape.most
 
     @property
+    def add_label(self) -> str:
+        called = self.title if self.shape.type == "optional" else self.shape.each_called
+        return f"Add {called.lower()}" if called else f"Add to {self.title}"
+
+    @property
     def can_remove(self) -> bool:
         return len(self.parts) > self.shape.fewest
 
@@ -138,7 +143,8 @@ class ItemForm(forms.Form):
         elif entry := shape.entry:
             self._resize(entry, value, path)
             for index, own in enumerate(value):
-                numbered = title if shape.type == "optional" else f"{title}, {index + 1}"
+                called = shape.each_called or f"{title},"
+                numbered = title if shape.type == "optional" else f"{called} {index + 1}"
                 part.parts.append(self._part(entry, own, f"{path}.{index}", numbered))
         else:
             self.fields[path] = _control(shape, value, title)
