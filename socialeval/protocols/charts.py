@@ -10,6 +10,8 @@ from socialeval.stats import Estimate
 COLOURS = ["#0f7fc4", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9", "#8c8c8c"]
 WIDTH = 560
 HEIGHT = 280
+# More thin lines than this are drawn faint, so that it shows where they crowd.
+FEW_LINES = 12
 Range = tuple[float, float]
 Spec = dict[str, Any]
 
@@ -93,19 +95,21 @@ def lines(
     if not points:
         return None
     groups = _groups(point.group for point in points)
-    x = _axis("x", x_title, (min(p.x for p in points), max(p.x for p in points))) | {
-        "axis": {"tickMinStep": 1, "format": "~f"}
-    }
+    first, last = min(p.x for p in points), max(p.x for p in points)
+    # Vega halves a range of one step, whatever the least step is.
+    ticks = {"values": [first, last]} if last - first == 1 else {"tickMinStep": 1}
+    x = _axis("x", x_title, (first, last)) | {"axis": {**ticks, "format": "~f"}}
     y = _axis("y", y_title, y_domain)
     shared = {"x": x, "detail": {"field": "line"}} | _by_group("color", groups)
     thin = any(point.line for point in points)
-    stroke = {"strokeWidth": 1, "opacity": 0.4} if thin else {"strokeWidth": 2}
+    faint = len({point.line for point in points}) > FEW_LINES
+    stroke = {"strokeWidth": 1, "opacity": 0.4 if faint else 1} if thin else {"strokeWidth": 2}
     curve = {"interpolate": "step-after" if steps else "linear", "clip": True, "aria": False}
     layers = [
         *([_guides("x", events)] if events else []),
         *_ranges(points, {"type": "area", "opacity": 0.15, **curve}, shared, y),
         _layer({"type": "line", **stroke, **curve}, shared | {"y": y}),
-        _dots(shared | {"y": y}, groups, size=14 if thin else 36, opacity=0.6 if thin else 1),
+        _dots(shared | {"y": y}, groups, size=14 if thin else 36, opacity=0.6 if faint else 1),
     ]
     return _chart(_points(points), layers)
 

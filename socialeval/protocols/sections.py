@@ -23,6 +23,11 @@ class Column:
     digits: int = 2
     # The keys of the interval's ends, where they are not KEY_low and KEY_high.
     interval: tuple[str, str] | None = None
+    # A value below this is shown as "<" and this, where rounding it to zero would mislead.
+    floor: float | None = None
+
+
+ADJUSTED_P = Column("p_adjusted", "Adjusted p", 3, floor=0.001)
 
 
 @dataclass(frozen=True, slots=True)

@@ -16,7 +16,16 @@ from socialeval.protocols.comparison import (
 )
 from socialeval.protocols.registry import stored_protocol
 from socialeval.protocols.results import HUMAN, grouped
-from socialeval.protocols.sections import Cell, Column, Filter, Section, choose, figure, report_link
+from socialeval.protocols.sections import (
+    ADJUSTED_P,
+    Cell,
+    Column,
+    Filter,
+    Section,
+    choose,
+    figure,
+    report_link,
+)
 from socialeval.reports.boards import Board, compared_boards
 from socialeval.reports.data.dataset import Dataset
 from socialeval.reports.leaderboard import ABSENT, leaderboard
@@ -43,11 +52,11 @@ COLUMNS = [
     Column("rater", "Rater"),
     Column("cells", "Shared cells"),
     Column("difference", "Difference"),
-    Column("p_adjusted", "Adjusted p", 3),
+    ADJUSTED_P,
     Column("wins", "Wins"),
     Column("ties", "Ties"),
     Column("losses", "Losses"),
-    Column("verdict", "The player is"),
+    Column("verdict", "Result"),
     Column("more_tasks", "More tasks"),
 ]
 
@@ -140,7 +149,7 @@ def _table(found: Sequence[Compared], notes: Sequence[str], menus: Sequence[Filt
     lower = dict.fromkeys(each.board.title for each in found if each.board.lower_is_better)
     direction = [f"On {listed(lower)} lower is better, so the lower score wins."] if lower else []
     sentence = _answers(found) or "Neither player has a score for this choice of scale and rater."
-    rows = [_row(each) for each in found]
+    rows = [_row(each) for each in sorted(found, key=lambda each: not each.gap.comparable)]
     return Section("compare", TITLE, sentence, COLUMNS, rows, chart, [*notes, *NOTES, *direction], menus)
 
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from socialeval.common.wording import listed
 from socialeval.protocols.comparison import Difference, Measure, differences
 from socialeval.protocols.registry import stored_protocol
-from socialeval.protocols.sections import Cell, Column, Section, choose
+from socialeval.protocols.sections import ADJUSTED_P, Cell, Column, Section, choose
 from socialeval.reports.boards import Board, compared_boards
 from socialeval.reports.compare import difference_cells
 from socialeval.reports.data.dataset import Dataset
@@ -20,12 +20,12 @@ COLUMNS = [
     Column("rater", "Rater"),
     Column("cells", "Shared cells"),
     Column("difference", "Difference"),
-    Column("p_adjusted", "Adjusted p", 3),
+    ADJUSTED_P,
     Column("wins", "Wins"),
     Column("ties", "Ties"),
     Column("losses", "Losses"),
     Column("missing", "Missing"),
-    Column("verdict", "The score is"),
+    Column("verdict", "Result"),
 ]
 NOTES = (
     "A difference is a player's score under these prompts minus its score under the baseline's, in the cells "

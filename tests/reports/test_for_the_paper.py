@@ -1,7 +1,8 @@
 import re
 
 from socialeval.models.ratings import Rater
-from socialeval.protocols.sections import Column, Section
+from socialeval.protocols.sections import ADJUSTED_P, Column, Section
+from socialeval.reports.render.grid import grid
 from socialeval.reports.render.latex import latex_table
 from socialeval.reports.splits import fix_split
 from tests.reports.studies import by, play, populate, rows
@@ -32,6 +33,12 @@ def test_the_methods_say_held_out_only_if_the_split_came_first(study):
     Rater.objects.filter(kind="judge").update(instructions="Be strict.")
     assert "held" not in summary(study, "Statistics")
     assert "judge was edited before that split" in summary(study, "Statistics")
+
+
+def test_a_small_p_is_never_shown_as_zero():
+    section = Section("k", "Title", "So.", [ADJUSTED_P], [{"p_adjusted": p} for p in (0.0004, 0.001, None)])
+    assert [cell.text for (cell,) in grid(section).rows] == ["<0.001", "0.001", "–"]
+    assert "$<$0.001" in latex_table(section)
 
 
 def test_a_long_latex_table_is_continued_with_its_headings_and_footnotes():

@@ -39,8 +39,8 @@ def test_a_pair_weighs_one_and_an_answer_that_follows_the_order_is_a_tie(study, 
     assert "alpha can't be told from beta" in sections(study, "preferences")[0].sentence
     changed = rows(study, "pairs", rater="judge", outcome="changed")
     assert [(row["scenario"], row["people"]) for row in changed] == [
-        ("s1", "1 first"),
-        ("s2", "1 first, 1 tie"),
+        ("s1", "first (1)"),
+        ("s2", "first (1), tie (1)"),
     ]
     [agreed] = rows(study, "agreement")
     assert (agreed["n"], agreed["accuracy"]) == (4, 2.5 / 4)

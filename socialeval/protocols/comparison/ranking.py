@@ -7,7 +7,7 @@ from socialeval.common.wording import counted, listed
 from socialeval.protocols.comparison.cells import Measure
 from socialeval.protocols.comparison.differences import Difference, differences
 from socialeval.protocols.comparison.sentences import held_equal, statement, verdict
-from socialeval.protocols.sections import Cell, Column, Filter, Section, choose, figure
+from socialeval.protocols.sections import ADJUSTED_P, Cell, Column, Filter, Section, choose, figure
 from socialeval.stats import Estimate
 
 RESULTS = {1: "higher", 0: "tie", -1: "lower"}
@@ -102,7 +102,7 @@ class Ranking:
             "differences",
             f"Differences in {title}",
             f"The data separate {separated} of {counted(len(rows), 'pair')} of players.",
-            [*columns, Column("p_adjusted", "Adjusted p", 3), Column("verdict", "Result")],
+            [*columns, ADJUSTED_P, Column("verdict", "Result")],
             rows,
             notes=self.notes(),
         )

@@ -78,9 +78,8 @@ def _report(results: Results, filters: Mapping[str, str]) -> list[Section]:
         asked = each.episode.scenario, each.decision.model_dump_json()
         groups[each.title, *asked, each.seat.key, each.seat.name, each.seat.player].append(each)
     if not groups:
-        return [
-            Section("decisions", "Closing decisions", "No finished role-play has a closing decision yet.")
-        ]
+        advice = "No finished role-play has a closing decision yet. Run or play a scenario that has one."
+        return [Section("decisions", "Closing decisions", advice)]
     episodes = {each.episode.id for group in groups.values() for each in group}
     columns = [
         Column("scenario", "Scenario"),

@@ -99,7 +99,7 @@ def _kept(found: Preferences, filters: Mapping[str, str]) -> Mask:
 def _pair_row(found: Preferences, position: int, filters: Mapping[str, str]) -> Row:
     pair, items = found.pairs[position], found.items
     people = items.people.value[items.people.item == position]
-    votes = [f"{n} {word}" for code, word in enumerate(PREFERENCES) if (n := int((people == code).sum()))]
+    votes = [f"{word} ({n})" for code, word in enumerate(PREFERENCES) if (n := int((people == code).sum()))]
     return {
         "scenario": pair.scenario,
         "scenario_link": report_link(f"episodes/{pair.ids[0]}/{pair.ids[1]}"),

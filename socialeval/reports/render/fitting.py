@@ -14,8 +14,10 @@ def fitted(chart: Chart, width: int) -> Chart:
     """A grid with too many columns for the width keeps its own size, and the page scrolls it."""
     narrow, config = width < NARROW, dict(chart.get("config", {}))
     if narrow:
-        config["legend"] = config.get("legend", {}) | {"orient": "bottom", "direction": "vertical"}
-        config["axis"] = config.get("axis", {}) | {"labelLimit": width // 3}
+        # Anchored at the plot's end, so that long names reach under the axis and not off the picture.
+        below = {"orient": "bottom", "columns": 1, "layout": {"bottom": {"anchor": "end"}}}
+        config["legend"] = config.get("legend", {}) | below | {"gradientLength": width // 3}
+        config["axis"] = config.get("axis", {}) | {"labelLimit": width * 2 // 5}
         config["axisQuantitative"] = {"tickCount": 4}
     laid: dict[str, Any] = {**chart, "config": config}
     if panels := laid.pop("hconcat", None):

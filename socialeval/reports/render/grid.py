@@ -51,7 +51,7 @@ def _shown(row: Row, column: Column, numeric: bool, marks: dict[str, str]) -> Gr
     value, note = row.get(column.key), row.get(f"{column.key}_note")
     ends = [row.get(key) for key in column.interval or (f"{column.key}_low", f"{column.key}_high")]
     return GridCell(
-        text=_undefined(str(note)) if value is None and note else _text(value, column.digits),
+        text=_undefined(str(note)) if value is None and note else _figure(value, column),
         interval="" if None in ends else f"[{', '.join(_text(end, column.digits) for end in ends)}]",
         footnote=marks.setdefault(str(note), _mark(len(marks))) if note else "",
         note=str(note or ""),
@@ -69,6 +69,12 @@ def _mark(position: int) -> str:
     """a to z, then aa. A raised digit after a figure would read as a power."""
     before, letter = divmod(position, 26)
     return (_mark(before - 1) if before else "") + ascii_lowercase[letter]
+
+
+def _figure(value: Cell, column: Column) -> str:
+    if column.floor is not None and isinstance(value, float) and value < column.floor:
+        return f"<{_text(column.floor, column.digits)}"
+    return _text(value, column.digits)
 
 
 def _text(value: Cell, digits: int) -> str:

@@ -99,7 +99,8 @@ def _text_column(cells: list[GridCell]) -> str:
 
 
 def _cell(cell: GridCell) -> str:
-    text = cell.text.replace("-", "$-$").replace("–", "--") if cell.numeric else escape(cell.text)
+    figure = cell.text.replace("-", "$-$").replace("<", "$<$").replace("–", "--")
+    text = figure if cell.numeric else escape(cell.text)
     if cell.standing:
         text = rf"\textbf{{\boldmath {text}}}" if cell.standing == "best" else rf"\underline{{{text}}}"
     if cell.footnote:

@@ -62,9 +62,10 @@ def build(results: Results, filters: Mapping[str, str]) -> list[Section]:
     if not released:
         advice = (
             "The study lacks the released dialogues. Download SAGE's leaderboard under Import, or run "
-            "socialeval fetch sage-leaderboard."
+            "“socialeval fetch sage-leaderboard”."
         )
-        return [Section("published", TITLE, advice if talks else f"{why_no_dialogues(results)} {advice}")]
+        sentence = advice if talks else f"{why_no_dialogues(results)} {advice}"
+        return [Section("published", TITLE, sentence, action=("Open Import", "../import/"))]
     theirs = {f"{player} (paper)": Entry(own) for player, own in by_player(released).items()}
     ours = _entries(results, [talk for talk in talks if not _is_released(results, talk.episode)])
     profiles = _profiles(results, list({talk.scenario: talk.episode for talk in released}.values()))

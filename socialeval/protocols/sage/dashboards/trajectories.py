@@ -24,7 +24,7 @@ from socialeval.protocols.sections import Column, Filter, Row, Section, choose, 
 
 TITLE = "Mean emotion after each reply"
 MOST_DRAWN = 100
-OUTCOMES = ("Neither", "Failure", "Success")
+OUTCOMES = ("Neither failure nor success", "Failure", "Success")
 
 
 def build(results: Results, filters: Mapping[str, str]) -> list[Section]:
