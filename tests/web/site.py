@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from datetime import timedelta
 
+from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import get_resolver, reverse
 from django.utils import timezone
 
@@ -13,6 +14,7 @@ from socialeval.episodes.casting import Player, cast, create_episode
 from socialeval.library.drafting import queue_drafts
 from socialeval.models.connections import Connection
 from socialeval.models.content import DraftedItem
+from socialeval.models.prompt_versions import save_prompts
 from socialeval.protocols.rating.questionnaires import READY
 from socialeval.protocols.registry import get_playable, playable_protocols
 from socialeval.ratings import annotation
@@ -23,8 +25,11 @@ from socialeval.ratings.rounds import create_round
 from socialeval.ratings.rubrics import study_rubrics
 from socialeval.rehearsal.opinions import Opinions
 from socialeval.reports.snapshots import take_snapshot
+from socialeval.transfer.uploads import save_files
 from socialeval.web.accounts.invitations import invite, new_guest
 from tests.runner.draining import drain, play
+
+RATINGS = b"episode,rater,scale,value\n1,kim,tact,2\n1,lee,tact,3\n2,kim,tact,5\n2,lee,tact,4\n"
 
 
 def routes():
@@ -36,11 +41,16 @@ class Site:
     # By the name of an address's parameter, or by (route, parameter) where routes differ.
     values: dict
     player: object
+    # A paid worker's user.
+    worker: object
+    # By route, what it needs in the query to find anything.
+    queries: dict
 
     def address(self, route, **replaced):
         known = {**self.values, **replaced}
         names = route.pattern.converters
-        return reverse(route.name, kwargs={n: known.get((route.name, n)) or known[n] for n in names})
+        kwargs = {n: known.get((route.name, n)) or known[n] for n in names}
+        return reverse(route.name, kwargs=kwargs, query=self.queries.get(route.name))
 
 
 def fill_sheet(sheet):
@@ -88,7 +98,22 @@ def build_site(study, annotators, endpoint, protocols=("sotopia",), limit=2):
     set_consent(recruitment, "Do you agree?")
     launch(recruitment.id)
     worker = enter(recruitment.id, PlatformIds("a" * 24, "b" * 24), None, new_guest)
+    paid_round = study.recruitments.create(name="Raters", round=spare)
+    set_consent(paid_round, "Do you agree?")
+    paid_rater = paid_round.workers.create(participant=worker.participant, units=1)
     judged = study.episodes.countable().first().sheets.get(rater__kind="judge")
+    rated = judged.ratings.first()
+    # A second person, who is known from a file, and differs from the first annotator.
+    imported = study.raters.create(kind="human", name="kim")
+    own = (
+        judged.episode.sheets.filter(rater__kind="human")
+        .first()
+        .ratings.get(scale=rated.scale, seat=rated.seat)
+    )
+    theirs = judged.episode.sheets.create(rubric=judged.rubric, rater=imported, status="done")
+    theirs.ratings.create(scale=own.scale, seat=own.seat, value=0 if own.value else 1)
+    upload = save_files(study, [SimpleUploadedFile("ratings.csv", RATINGS)])
+    save_prompts(study, sotopia, "mine", {})
     invitation = invite("annotator", study=study)
     drafted = DraftedItem.objects.first()
     snapshot = take_snapshot(study, "Frozen")
@@ -107,6 +132,8 @@ def build_site(study, annotators, endpoint, protocols=("sotopia",), limit=2):
         "sheet": sheet.id,
         "item": sheet.item_id,
         ("exclude-rater", "rater"): sheet.rater_id,
+        ("withdraw-rater", "rater"): imported.id,
+        **{(name, "token"): upload for name in ("import-preview", "compare-upload")},
         "run": study.runs.first().id,
         "connection": connection.id,
         "recruitment": recruitment.id,
@@ -137,4 +164,16 @@ def build_site(study, annotators, endpoint, protocols=("sotopia",), limit=2):
         ("seat-invitation", "token"): live.seats.exclude(token="").get().token,
         **{(route.name, "episode"): live.id for route in routes() if route.name.startswith("room")},
     }
-    return Site(values, player)
+    slot = {"scale": own.scale, "seat": own.seat}
+    queries = {
+        **{name: {"id": study.episodes.first().scenario} for name in ("item", "edit-item")},
+        **{name: {"key": READY.key} for name in ("questionnaire", "edit-questionnaire")},
+        **{name: {"key": "sotopia"} for name in ("rubric", "edit-rubric", "download-rubric")},
+        **{name: {"worker": worker.id} for name in ("work", "work-news")},
+        "work-paused": {"worker": paid_rater.id},
+        "recruitment-new": {"protocol": "sotopia"},
+        "edit-prompts": {"name": "mine"},
+        "adjudicate": slot,
+        "report-item": {"rubric": "sotopia", **slot},
+    }
+    return Site(values, player, worker.participant.user, queries)

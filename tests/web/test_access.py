@@ -75,6 +75,18 @@ def test_every_route_and_socket_declares_its_rule():
     assert {socket.callback.consumer_class.access for socket in sockets} == {"player", "worker"}
 
 
+def test_every_address_leads_somewhere_for_whoever_may_open_it(site, annotator, client_of):
+    """Otherwise a stranger's 404 would prove nothing, and the walk in the browser would pass the page by."""
+    users = (User.objects.create_superuser("administrator"), annotator, site.player, site.worker)
+    clients = [client_of(user) for user in users]
+    lost = [
+        route.name
+        for route in routes()
+        if all(client.get(site.address(route)).status_code == 404 for client in clients)
+    ]
+    assert lost == ["api-unknown"]
+
+
 def test_everyone_reaches_only_their_own_part(site, researcher, annotator, outsider, client_of):
     player, rater, other = client_of(site.player), client_of(annotator), client_of(outsider)
     shut_out = {

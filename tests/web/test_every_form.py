@@ -15,7 +15,6 @@ from socialeval.models.sent_forms import SentForm
 from socialeval.web import once
 from tests.web.forms import forms_in
 from tests.web.site import build_site, routes
-from tests.web.test_every_page import QUERIES
 
 # Their views do no harm when they are repeated.
 REPEATABLE = {"redraw-chart", "save-sheet", "save-answers", "backup", "work"}
@@ -73,7 +72,7 @@ def send_twice(client, address, data):
 def test_every_form_acts_once(transactional_db, study, annotator, endpoint, client_of, subtests):
     site = build_site(study, [annotator], endpoint)
     scenario, words = study.episodes.first().scenario, (f"word{n}" for n in count())
-    pages = [site.address(r) + QUERIES.get(r.name, "").format(scenario=scenario) for r in routes()]
+    pages = [site.address(route) for route in routes()]
     pages.append(f"/s/pilot/library/sotopia/scenario/new/?id={scenario}")
     users = (User.objects.create_superuser("administrator", password="secret"), annotator, site.player)
     tried, changing = set(), set()

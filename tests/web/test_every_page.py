@@ -15,16 +15,6 @@ from socialeval.runs.players.versions import save_player
 from tests.browsers import assert_sound
 from tests.web.site import build_site, routes
 
-QUERIES = {
-    "item": "?id={scenario}",
-    "edit-item": "?id={scenario}",
-    "recruitment-new": "?protocol=sotopia",
-    "questionnaire": "?key=players_view",
-    "edit-questionnaire": "?key=players_view",
-    "rubric": "?key=sotopia",
-    "edit-rubric": "?key=sotopia",
-}
-
 
 def role_play_pages(study):
     episode = study.episodes.filter(protocol="roleplay").first()
@@ -55,10 +45,7 @@ def test_every_page(transactional_db, study, member, endpoint, client_of, reques
     save_player(PlayerVersion(study=study, name="warm", model="model", prompt="Be warm."))
     Study.objects.named("Empty")
     administrator = User.objects.create_superuser("administrator")
-    scenario = study.episodes.first().scenario
-    pages = [
-        site.address(route) + QUERIES.get(route.name, "").format(scenario=scenario) for route in routes()
-    ]
+    pages = [site.address(route) for route in routes()]
     pages += [f"/s/pilot/reports/{name}/" for name in all_reports()]
     further = [*role_play_pages(study), *ended_job_pages(study)]
     pages += further
@@ -69,7 +56,7 @@ def test_every_page(transactional_db, study, member, endpoint, client_of, reques
     browse = request.getfixturevalue("browse")
 
     seen = set()
-    for user in (administrator, annotators[0], site.player):
+    for user in (administrator, annotators[0], site.player, site.worker):
         client, page = client_of(user), browse(user)
         for address in pages:
             if address in seen:
