@@ -12,6 +12,7 @@ from socialeval.llm.records import OPENAI_URL, Endpoint
 from socialeval.models.calls import ModelCall
 from socialeval.models.connections import Connection
 from socialeval.models.runs import Run
+from socialeval.models.studies import Study
 from socialeval.runs import keys
 
 _OURS_TO_SET = ("model", "messages", "stream", "n", "response_format", "max_tokens", "max_completion_tokens")
@@ -27,6 +28,12 @@ def model_names() -> list[str]:
 def has_models() -> bool:
     """Whether any model can be called, by a connection of its own or at the default endpoint."""
     return bool(default_url()) or Connection.objects.exists()
+
+
+def unpriced_models(study: Study) -> list[str]:
+    """Those that the study has called, and whose calls its spending leaves out."""
+    unpriced = [each.name for each in Connection.objects.all() if not each.priced]
+    return [name for name in unpriced if study.calls.filter(player=name).exists()]
 
 
 def find_connection(name: str) -> Connection:

@@ -98,6 +98,15 @@ def test_a_link_from_the_library_brings_its_options(study, researcher, client_of
     assert client.get(url, {**sampled, "option-seed": 7}).context["form"].options["seed"].value() == 7
 
 
+def test_the_sum_spent_names_the_models_that_it_leaves_out(
+    transactional_db, study, researcher, client_of, endpoint
+):
+    for name in ("called", "idle"):
+        Connection.objects.create(name=name, base_url=endpoint.url)
+    play(study, "sotopia", "called", limit=1, options={"turns": 2})
+    assert "Calls to <bdi>called</bdi> are not counted" in client_of(researcher).get("/s/pilot/runs/").text
+
+
 def test_only_the_administrator_changes_a_connection(study, researcher, client_of, endpoint):
     connection = Connection.objects.create(name="a", base_url=endpoint.url)
     client = client_of(researcher)

@@ -21,7 +21,7 @@ from socialeval.runs import control, ending
 from socialeval.runs.budgets import budget_of, cap_text, dollars, study_cost
 from socialeval.runs.calls import requests_of
 from socialeval.runs.companions import why_unpaired
-from socialeval.runs.connections import has_models
+from socialeval.runs.connections import has_models, unpriced_models
 from socialeval.runs.estimates import estimate
 from socialeval.runs.progress import (
     causes_of,
@@ -60,7 +60,7 @@ def runs(request: Request, study: Study) -> HttpResponse:
         return render(request, "runs/table.html", context)
     budget = budget_of(study.id)
     spending = {"spent": dollars(study_cost(budget)), "budget": budget.cap and cap_text(budget.cap)}
-    return render(request, "runs/list.html", context | spending)
+    return render(request, "runs/list.html", context | spending | {"unpriced": unpriced_models(study)})
 
 
 @researcher

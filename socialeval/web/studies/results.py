@@ -4,12 +4,12 @@ from django.http import HttpResponse
 from django.shortcuts import render
 
 from socialeval.crowd.pay import ledger, total_owed
-from socialeval.models.connections import Connection
 from socialeval.models.studies import Study
 from socialeval.protocols.sections import Section
 from socialeval.reports.catalog import open_dataset, remembered_for
 from socialeval.reports.headlines import trust_in_judges, who_leads
 from socialeval.runs.budgets import budget_of, cap_text, dollars, study_cost
+from socialeval.runs.connections import unpriced_models
 from socialeval.web.access import Request, researcher
 
 
@@ -24,14 +24,13 @@ def headlines(request: Request, study: Study) -> HttpResponse:
     changing = study.runs.active().exists()
     budget = budget_of(study.id)
     leads, trust = remembered_for(study, "headlines", lambda: _results(study))
-    unpriced = [each.name for each in Connection.objects.all() if not each.priced]
     context = {
         "changing": changing,
         "leads": leads,
         "trust": trust,
         "spent": dollars(study_cost(budget)),
         "budget": budget.cap and cap_text(budget.cap),
-        "unpriced": [name for name in unpriced if study.calls.filter(player=name).exists()],
+        "unpriced": unpriced_models(study),
         "pay": [(each, total_owed(ledger(each))) for each in study.recruitments.exclude(workers=None)],
     }
     return render(request, "studies/results.html", context)
