@@ -30,6 +30,14 @@ class OptionsForm(forms.Form):
         """Bound only if the address holds options. Every protocol has a seed."""
         return cls(protocol, query if f"{cls.prefix}-seed" in query else None)
 
+    def offer_sets(self, library: Library) -> None:
+        """So that nobody has to know the sets' names."""
+        if sets := self.protocol.options.set_choices(library):
+            field = self["set"]
+            given = field.value() or ""
+            field.field.widget = forms.Select(choices=list({**sets, given: sets.get(given, given)}.items()))
+            field.help_text = ""
+
     def clean(self) -> None:
         try:
             given = self.cleaned_data

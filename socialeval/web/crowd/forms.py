@@ -112,11 +112,10 @@ class RecruitmentForm(forms.ModelForm):  # type: ignore[type-arg]
         if recruitment.protocol and recruitment.status == Recruitment.Status.DRAFT:
             protocol = get_playable(recruitment.protocol)
             self.options = OptionsForm(protocol, data, initial=recruitment.options)
+            library = load_library(recruitment.study, protocol)
+            self.options.offer_sets(library)
             if "scenarios" in self.options.fields:
-                library, chosen = (
-                    load_library(recruitment.study, protocol),
-                    recruitment.options.get("scenarios", ()),
-                )
+                chosen = recruitment.options.get("scenarios", ())
                 self.options.fields["scenarios"] = scenario_ticks(protocol, library, chosen)
                 self.options.fields["scenarios"].help_text = "With none ticked, workers play them all."
         if recruitment.id:

@@ -46,8 +46,10 @@ def start(request: Request, study: Study) -> HttpResponse:
     prompts = context["prompts"] = PromptsChoice(study, protocol, asked)
     protocol = prompts.chosen(protocol)
     chosen = options.chosen if options.is_valid() else protocol.options()
+    library = load_library(study, protocol)
+    options.offer_sets(library)
     try:
-        tasks = tasks_by_scenario(protocol, load_library(study, protocol), chosen)
+        tasks = tasks_by_scenario(protocol, library, chosen)
         if not tasks:
             raise NoTasks("No scenario in the library can be played.")
     except NoTasks as why:

@@ -74,15 +74,8 @@ class RunForm(BudgetForm):
             protocol, data, dict(linked.chosen) if query and linked.is_valid() else None
         )
         library = load_library(study, protocol)
-        self._offer_sets(library)
+        self.options.offer_sets(library)
         self._offer_scenarios(library, query.getlist("scenario"))
-
-    def _offer_sets(self, library: Library) -> None:
-        if sets := self.protocol.options.set_choices(library):
-            field = self.options["set"]
-            given = field.value() or ""
-            field.field.widget = forms.Select(choices=list({**sets, given: sets.get(given, given)}.items()))
-            field.help_text = ""
 
     def _offer_scenarios(self, library: Library, linked: list[str]) -> None:
         """A protocol may have an option of its own for them."""
