@@ -17,7 +17,7 @@ from socialeval.formats.preferences import read_preferences
 from socialeval.formats.presets import inner_objects, sample_of
 from socialeval.formats.rating_layout import layout_of
 from socialeval.transfer.original_prompts import original_title
-from socialeval.transfer.recognition import FileContents, Recognised, recognise, unrecognised
+from socialeval.transfer.recognition import FileContents, Recognised, recognise
 
 # The role of a column in a file that is not understood yet.
 OPEN = "open"
@@ -39,8 +39,6 @@ class FilePreview:
     stands_alone: bool = True
     may_hold_episodes: bool = False
     holds_ratings: bool = False
-    # Why it is not recognised.
-    lacks: str = ""
     # Where the table doesn't say who is a model: whether each rater's name suggests one.
     raters: dict[str, bool] = field(default_factory=dict)
 
@@ -86,8 +84,6 @@ def preview(document: Document, chosen: ColumnMapping) -> FilePreview:
             shown.roles |= {name: role for name, role in changed.items() if name in shown.roles}
         if found:
             _describe(shown, found)
-        else:
-            shown.lacks = unrecognised(shown.document).message
     return shown
 
 

@@ -68,7 +68,7 @@ def test_a_study_is_drafted_published_paused_and_resumed(prolific, recruitment, 
     actions = {each["code"]: each["actions"][0]["action"] for each in sent["completion_codes"]}
     assert actions[recruitment.code_finished] == "MANUALLY_REVIEW"
     assert actions[recruitment.code_unmatched] == "REQUEST_RETURN"
-    assert "Publish for £31.50" in drafted and "has not met the real service" in drafted
+    assert "Publish for £31.50" in drafted and "has not been tried on the real service" in drafted
 
     sent["total_available_places"] = 20
     assert "cost has changed" in post("prolific/", do="open", cost="31.50")

@@ -59,6 +59,10 @@ def table(listing: Listing, ids: Sequence[int]) -> tuple[list[Column], list[Row]
     )
     wanted = {*needed, *fullest[:MOST_DEFAULT_COLUMNS]}
     columns = [column for column in listing.selection.columns if column in wanted]
+    if usual:
+        # A rubric's columns stay together, and the fullest rubric is the one seen without scrolling.
+        most = {c.rubric: filled[c.id] for c in sorted(columns, key=lambda c: filled[c.id])}
+        columns.sort(key=lambda column: -most[column.rubric])
     for id_, row in rows.items():
         row.scores = [c.written(values[id_, c.id]) if (id_, c.id) in values else "" for c in columns]
     logs = [id_ for id_, row in rows.items() if row.episode.origin == Episode.Origin.IMPORTED]
