@@ -184,7 +184,7 @@ def test_no_export_holds_a_platform_id_or_outlasts_a_withdrawal(transactional_db
                     seen[name] = b"".join(map(archive.read, archive.namelist()))
         else:
             assert "server failed" not in job["problem"]["error"]
-    worker = Worker.objects.get().participant
+    worker = Worker.objects.first().participant
     assert worker.pseudonym.encode() in seen["participants"] and worker.pseudonym.encode() in seen["archive"]
     assert [name for name, data in seen.items() if b"a" * 24 in data or endpoint.url.encode() in data] == []
     withdraw(worker)

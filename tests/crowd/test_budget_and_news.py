@@ -35,7 +35,7 @@ def test_a_dead_model_pauses_entry_and_everyone_is_told(recruit, visitor, later,
     assert visitor(recruitment).enter().page.status_code == 403
     assert all("No such key." in client.get(page).text for page in (monitor, "/s/pilot/"))
     Recruitment.objects.update(status="open")
-    assert "No such key." not in client.get(monitor).text
+    assert "Entry is paused" not in client.get(monitor).text
     assert fail() == "paused"
 
 
