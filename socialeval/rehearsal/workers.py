@@ -74,7 +74,7 @@ class SimulatedWorker:
     async def _enter(self, link: str) -> Page:
         """A busy server's page asks the browser to try again."""
         page = await self._browser.open(link)
-        while seconds := page.attribute("content", **{"http-equiv": "refresh"}):
+        while seconds := page.attribute("data-ask-every", id="waiting"):
             await asyncio.sleep(int(seconds))
             page = await self._browser.open(link)
         return page

@@ -73,7 +73,7 @@ def test_entries_are_limited_by_address_but_a_proxy_is_not_one(recruit, visitor,
     # What a visitor claims stands to the left of what the proxies add.
     same = [arrive(f"11.0.0.{n}, 11.1.1.1, 10.0.0.1") for n in range(4)]
     assert [each.page.status_code for each in same] == [200, 200, 429, 429]
-    assert 'http-equiv="refresh"' in same[-1].page.text
+    assert "data-ask-every" in same[-1].page.text
     others = [arrive(forwarded).page.status_code for forwarded in ("11.1.1.2", "", "", "unknown", "")]
     assert others == [200, 200, 200, 200, 429]
     assert same[0].enter().page.status_code == 200

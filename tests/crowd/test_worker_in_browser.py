@@ -1,11 +1,13 @@
 import secrets
 
 from django.contrib.sessions.models import Session
+from django.template.loader import render_to_string
 from playwright.sync_api import expect
 
 from socialeval.crowd import checks, path
 from socialeval.models.connections import Connection
 from socialeval.models.crowd import Place, Worker
+from socialeval.web.work.entry_rate import TooManyEntries
 from tests.browsers import PHONE, assert_sound
 from tests.web.playing import say
 
@@ -102,3 +104,24 @@ def test_a_waiting_page_says_that_its_worker_is_signed_out(browse, recruit):
     Session.objects.all().delete()
     expect(page.get_by_text("You are signed out. Open the link")).to_be_visible()
     expect(page.locator("#offline")).to_be_hidden()
+
+
+def test_a_worker_who_must_wait_at_the_link_is_let_in_without_a_click(browse, recruit):
+    recruitment, asked = recruit(), []
+    busy = render_to_string("work/refused.html", {"why": TooManyEntries(), "wait": True})
+
+    def busy_twice(route):
+        asked.append(route.request.resource_type)
+        if len(asked) < 3:
+            route.fulfill(status=429, body=busy, content_type="text/html")
+        else:
+            route.continue_()
+
+    page = browse(**PHONE)
+    page.route("**/enter/**", busy_twice)
+    page.goto(f"/enter/{recruitment.token}/?PROLIFIC_PID={'a' * 24}&SESSION_ID={'b' * 24}")
+    assert_sound(page)
+    busy, asked[:] = busy.replace('data-ask-every="20"', 'data-ask-every="0.1"'), []
+    page.reload()
+    expect(page.get_by_role("button", name="I agree")).to_be_visible()
+    assert asked == ["document", "fetch", "fetch"] and Worker.objects.count() == 1
