@@ -39,7 +39,7 @@ def test_from_set_up_to_the_code_on_a_desktop_and_a_phone(browse, study, researc
     monitor.goto("/s/pilot/crowd/")
     monitor.get_by_role("link", name="Play SOTOPIA").click()
     monitor.get_by_label("Episodes among people alone").fill("100")
-    monitor.get_by_label("Set", exact=True).fill("hard")
+    monitor.get_by_label("Set", exact=True).select_option("hard")
     monitor.get_by_role("button", name="Save and check").click()
     link = monitor.get_by_label("Study link").input_value()
     expect(monitor.get_by_text("partner answered")).to_be_visible()
