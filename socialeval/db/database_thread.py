@@ -25,7 +25,6 @@ Write = TypeVar("Write")
 OUTAGES = (OperationalError, InterfaceError, InternalError)
 # On SQLite a person's move waits for the current transaction, so each must be short.
 MOST_AT_ONCE = 25
-GATHER_SECONDS = 0.03
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,8 +50,6 @@ class DatabaseThread(Generic[Write]):
         self._commit = commit
         # Only a successful write ends an outage, since reads still work when the disk is full.
         self.outage: Outage | None = None
-        # Whether to wait for further writes to share a commit, which saves CPU when many jobs are at work.
-        self.gathers = False
 
     def host(self, main: Coroutine[Any, Any, None]) -> None:
         """Runs `main` on an event loop in another thread, while this one does its database work.
@@ -101,9 +98,8 @@ class DatabaseThread(Generic[Write]):
         return future
 
     def _take(self) -> list[_Submission | None]:
+        # Waiting for more would save a little CPU, but slow every job by much more.
         submissions = [self._submissions.get()]
-        if self.gathers and self._submissions.qsize() < MOST_AT_ONCE // 2:
-            time.sleep(GATHER_SECONDS)
         with suppress(Empty):
             while len(submissions) < MOST_AT_ONCE:
                 submissions.append(self._submissions.get_nowait())

@@ -25,6 +25,9 @@ _PROGRESS = ("status", "ending", "sequence", "attempts", "due_at", "awaits_perso
 
 def advance(episode: Episode, fields: Mapping[str, Any], *, sequence: int, lease: str) -> bool:
     """Sets these columns, if the episode is running and still has this sequence and lease."""
+    if fields["status"] == Episode.Status.RUNNING:
+        # SQLite rewrites every index of a column that is set, even to the same value.
+        fields = {name: value for name, value in fields.items() if name != "status"}
     adapt = connection.ops.adapt_datetimefield_value
     values = [adapt(value) if name.endswith("_at") else value for name, value in fields.items()]
     with connection.cursor() as cursor:

@@ -29,8 +29,6 @@ LIVE_POLL_SECONDS = 0.25
 BATCH_POLL_SECONDS = 1.0
 # Lets several finished jobs share the queries of one claim.
 BATCH_REST_SECONDS = 0.05
-# With fewer jobs than this, waiting would gather hardly any writes.
-MANY_JOBS = 30
 
 
 class Runner:
@@ -93,7 +91,6 @@ class Runner:
                     task = asyncio.create_task(job.execute())
                     self._jobs[task] = job
                     task.add_done_callback(self._finished)
-                self._database.gathers = not self._context.live and len(self._jobs) >= MANY_JOBS
                 await self._wait_for_work()
         finally:
             await self._close()
