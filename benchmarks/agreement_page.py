@@ -33,7 +33,7 @@ ROOT = Path(__file__).parents[1]
 # Seconds allowed, by number of ratings.
 TARGETS = {100_000: 1, 1_000_000: 8}
 MOST_MEGABYTES = 1024
-ANNOTATORS, ROOMS, MOVES_A_ROOM, LOADS = 30, 400, 8, 3
+ANNOTATORS, ROOMS, MOVES_A_ROOM, LOADS = 30, 1500, 8, 3
 # A page that is opened again, as a share of its first load. Then the longest hold of SQLite's write lock.
 MOST_AGAIN, MOST_LOCK_SECONDS = 0.1, 0.25
 CSRF = "a" * 32
@@ -135,16 +135,13 @@ async def play(session: aiohttp.ClientSession, url: str, rooms: Iterator[int], d
             await socket.send_json({"hello": 0})
             frame = ""
             for move in range(MOVES_A_ROOM):
-                while not (ticket := re.search(r'data-ticket="(\w+)"', frame)):
-                    try:
-                        frame = await socket.receive_str(timeout=3)
-                    except TimeoutError:
-                        break
-                if not ticket:
+                while not (found := re.search(r'data-ticket="(\w+)"|data-state="over"', frame)):
+                    frame = await socket.receive_str()
+                if not (ticket := found[1]):
                     break
                 await asyncio.sleep(0.1)
                 start, text = time.perf_counter(), f"Offer number {move}."
-                await socket.send_json({"ticket": ticket[1], "field-action": "speak", "message": text})
+                await socket.send_json({"ticket": ticket, "field-action": "speak", "message": text})
                 while text not in (frame := await socket.receive_str()):
                     pass
                 delays.append(time.perf_counter() - start)
@@ -290,10 +287,11 @@ async def writes(session: aiohttp.ClientSession, url: str, rooms: Iterator[int],
             await work()
         seconds = time.perf_counter() - start
         await asyncio.sleep(0.5)
-        own = delays[before:] or [float("nan")]
+        if not (own := delays[before:]):
+            sys.exit(f"{name}: no live move was made.")
         print(
             f"{name}: {seconds:.1f} s; the write lock is held for at most {max(holds):.2f} s, "
-            f"and a live move takes {np.percentile(own, 95):.3f} s at p95 and {max(own):.2f} s at most"
+            f"and {len(own)} live moves take {np.percentile(own, 95):.3f} s at p95, {max(own):.2f} s at most"
         )
         met &= max(holds) < MOST_LOCK_SECONDS
     stop(playing)
