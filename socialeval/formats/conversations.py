@@ -102,7 +102,7 @@ def shape_of_records(document: Document) -> Shape | None:
         return shape
     for text in (row.get(roles.get("transcript", "")) for row in table.rows[:20]):
         lines = text.split("\n")[:5] if isinstance(text, str) else []
-        if len(lines) > (0 if chosen else 1) and any(map(speaker_lines.SPEAKER_LINE.match, lines)):
+        if len(lines) > (0 if chosen else 1) and any(map(speaker_lines.may_start_turn, lines)):
             return Shape("cells", whole, roles)
     return None
 

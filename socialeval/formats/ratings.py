@@ -1,5 +1,6 @@
 """Reads the ratings of a table, or those that stand beside a file's transcripts."""
 
+import re
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator
@@ -140,7 +141,8 @@ def _missing(rating: RatingRecord) -> str:
 
 
 def scale_key(name: str) -> str:
-    return column_key(unicodedata.normalize("NFKC", name)) or name
+    """Without vowel signs, so that it still finds a scale whose key release 0.1 stored without them."""
+    return column_key(re.sub(r"\W", "_", unicodedata.normalize("NFKC", name))) or name
 
 
 def distinct(ratings: Iterable[RatingRecord]) -> Iterator[RatingRecord]:

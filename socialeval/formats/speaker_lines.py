@@ -2,36 +2,61 @@
 
 import html
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
+from socialeval.common.words import without_marks
 from socialeval.formats.documents import Document
 from socialeval.formats.errors import FormatError
 
-SPEAKER_LINE = re.compile(r"\s{0,8}(?:\[[\d:., ]{4,14}\] ?)?(\w[\w .'’()#-]{0,39}?) ?(?::(?!//|\d)|：)(.*)")
+SPEAKER_LINE = re.compile(r"\s{0,8}(?:\[[\d:., ]{4,14}\] ?)?([^\s:：][^:：]{0,39}?) ?(?::(?!//|\d)|：)(.*)")
+NAME = re.compile(r"\w[\w .'’()#·・-]*")
+# “Lee, Ann” and “ann@example.org”. Ordinary sentences begin so too.
+LISTED_NAME = re.compile(r"\w(?:[\w .'’()#@&/-]|, )*")
+# Terminal colours, and the marks of direction that messengers put around names.
+INVISIBLE = re.compile(r"\x1b\[[\d;]{0,20}m|[\u200e\u200f\u202a-\u202e\u2066-\u2069]")
 # Zoom writes whatever a person typed as their name.
 CAPTION_SPEAKER = re.compile(r"([^:\n]{1,80}): (.*)", re.DOTALL)
 UNNAMED = "Speaker"
 
 
-def _labels(lines: list[str]) -> list[re.Match[str] | None]:
-    """Which lines start a turn. “The thing is: …” does not, unless those words open several lines."""
-    matches = [SPEAKER_LINE.match(line) for line in lines]
-    counts = Counter(match[1] for match in matches if match)
+def _labels(lines: list[str]) -> list[tuple[str, str] | None]:
+    """The speaker and the words of each line that starts a turn.
+
+    “The thing is: …” starts none, unless those words open several lines.
+    """
+    found = list(map(_label, lines))
+    counts = Counter(each[0] for each in found if each)
 
     def is_name(label: str) -> bool:
-        words = label.split()
+        letters, words, repeated = without_marks(label), label.split(), counts[label] > 1
         plain = len(words) == 1 or (len(words) <= 4 and not any(word.islower() for word in words))
-        return any(map(str.isalpha, label)) and (plain or (counts[label] > 1 and len(words) <= 6))
+        if not any(map(str.isalpha, label)):
+            return False
+        if NAME.fullmatch(letters):
+            return plain or (repeated and len(words) <= 6)
+        return plain and repeated and bool(LISTED_NAME.fullmatch(letters))
 
-    return [match if match and is_name(match[1]) else None for match in matches]
+    names = set(filter(is_name, counts))
+    return [each if each and each[0] in names else None for each in found]
+
+
+def _label(line: str) -> tuple[str, str] | None:
+    if not (match := SPEAKER_LINE.match(line)):
+        return None
+    return unicodedata.normalize("NFC", INVISIBLE.sub("", match[1]).strip()), match[2]
+
+
+def may_start_turn(line: str) -> bool:
+    return bool((label := _label(line)) and NAME.fullmatch(without_marks(label[0])))
 
 
 def is_dialogue(lines: Iterable[str]) -> bool:
     filled = [line for line in lines if line.strip()]
     labels = _labels(filled)
-    speakers = Counter(label[1] for label in labels if label)
+    speakers = Counter(label[0] for label in labels if label)
     if len(speakers) < 2 or not any(labels[:10]):
         return False
     return all(labels) or (max(speakers.values()) > 1 and speakers.total() >= len(filled) / 5)
@@ -43,7 +68,7 @@ def from_lines(lines: list[str]) -> tuple[str, list[dict[str, Any]]]:
     turns: list[tuple[str, list[str]]] = []
     for line, label in zip(lines, _labels(lines), strict=True):
         if label:
-            turns.append((label[1], [label[2]]))
+            turns.append((label[0], [label[1]]))
         else:
             (turns[-1][1] if turns else background).append(line)
     said = [{"speaker": speaker, "text": "\n".join(text).strip()} for speaker, text in turns]

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
@@ -19,12 +20,15 @@ MANY_ABSENT = 50
 # In characters.
 MOST_AHEAD = 4_000_000
 INDEX_COLUMN = re.compile(r"unnamed_\d+(_\d+)*|")
+# Hindi, Thai and their neighbours write vowels as signs, which `\w` leaves out.
+_VOWEL_SIGNS = "".join(s for s in map(chr, range(0x0590, 0x1800)) if unicodedata.category(s) in ("Mn", "Mc"))
+BETWEEN_WORDS = re.compile(rf"(?:[^\w{_VOWEL_SIGNS}]|_)+")
 csv.field_size_limit(limits.CELL_CHARACTERS)
 
 
 def column_key(heading: str) -> str:
     """`Rater Kind`, `rater-kind` and `raterKind` are all `rater_kind`."""
-    return re.sub(r"[\W_]+", "_", re.sub(r"(?<=[a-z]{2})(?=[A-Z])", "_", heading)).strip("_").lower()
+    return BETWEEN_WORDS.sub("_", re.sub(r"(?<=[a-z]{2})(?=[A-Z])", "_", heading)).strip("_").lower()
 
 
 def delimiter_of(sample: str) -> str:

@@ -47,6 +47,26 @@ def test_a_system_prompt_is_background_and_the_model_holds_the_assistants_seat()
     assert [seat.player for seat in episode.seats] == ["", "m"]
 
 
+@pytest.mark.parametrize(
+    ("written", "name"),
+    [
+        *(
+            (name, name)
+            for name in ("सीता", "นิดา", "علی\u200cرضا", "ジョン・スミス", "Lee, Ann", "ann@example.org")
+        ),
+        ("Jose\u0301", "José"),
+        ("\u200e\u202aDana\u202c", "Dana"),
+        ("\x1b[1;32mAnn\x1b[0m", "Ann"),
+    ],
+)
+def test_a_speaker_in_any_script_keeps_their_own_words(written, name):
+    [episode] = read(f"Host: One\n{written}: Two\nHost: Three\nWell, Bob: four\n{written}: Five\nAgent: Six")
+    assert [(turn.speaker, turn.text) for turn in episode.turns] == [
+        *(("Host", "One"), (name, "Two"), ("Host", "Three\nWell, Bob: four")),
+        *((name, "Five"), ("Agent", "Six")),
+    ]
+
+
 def test_prose_is_not_a_conversation():
     prose = "Terms\n\nNote: use it, share it, keep this notice.\nSee https://example.org for more.\n"
     assert shape_of(Document("terms.txt", prose.encode())) is None

@@ -60,6 +60,11 @@ def test_json_is_never_taken_for_words():
             parse_text(broken, Move, "text")
 
 
+def test_a_players_name_may_have_vowel_signs(study, models):
+    add(study, "सहायक सीता", "--model", "m")
+    assert study.players.get().label == "सहायक सीता"
+
+
 def test_each_definition_is_one_version(study, models):
     for replies, label in [("json", "p"), ("json", "p"), ("text", "p@2"), ("json", "p")]:
         add(study, "p", "--model", "m", "--replies", replies)

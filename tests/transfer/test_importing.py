@@ -87,6 +87,22 @@ def test_one_bad_episode_refuses_the_file(study, line, message):
     assert not study.episodes.exists()
 
 
+def test_a_scales_name_keeps_its_vowel_signs(study):
+    import_files(study, {"e.jsonl": EPISODES, "ann.csv": "episode,गर्मजोशी,ความสุภาพ\n007,2,3\ne2,4,1\n"})
+    assert [scale.title for scale in study.rubrics.get().wording.scales] == ["गर्मजोशी", "ความสุภาพ"]
+
+
+def test_later_ratings_join_a_scale_that_was_stored_without_its_vowel_signs(study):
+    import_files(study, {"e.jsonl": EPISODES, "ann.csv": "episode,गर_मज_श\n007,2\ne2,4\n"})
+    import_files(study, {"bob.csv": "episode,गर्मजोशी\n007,3\ne2,4\n"})
+    assert list(Sheet.objects.values_list("ratings__scale", flat=True)) == ["गर_मज_श"] * 4
+
+
+def test_a_file_that_was_not_understood_names_its_encoding(study):
+    with pytest.raises(FormatError, match="It was read as utf-16"):
+        import_files(study, {"notes.txt": "Some notes".encode("utf-16")})
+
+
 def test_unknown_scales_get_an_inferred_rubric_that_later_files_widen(study):
     import_files(study, {"e.jsonl": EPISODES, "ann.csv": "episode,pace,rude\n007,2,0\ne2,4,1\n"})
     report = import_files(study, {"gpt-4.csv": "episode,Pace,depth\n007,5,0.25\ne2,3,7\n"})

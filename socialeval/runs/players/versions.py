@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from socialeval.common.errors import UserError
 from socialeval.common.storable import storable
+from socialeval.common.words import without_marks
 from socialeval.models.connections import Connection, validate_name
 from socialeval.models.episodes import STAND_IN, Seat
 from socialeval.models.players import PlayerVersion
@@ -18,7 +19,7 @@ from socialeval.runs.connections import find_connection, model_names
 from socialeval.runs.players.code import delete_copies, registered_code
 
 LONGEST_PROMPT = 100_000
-_NAME = re.compile(r"\w[\w .+-]{0,99}")
+_NAME = re.compile(r"\w[\w .+-]*")
 _OURS_TO_SET = ("model", "messages", "stream", "n", "response_format", "max_completion_tokens")
 # A change to any of these is a new version.
 _DEFINING = ("model", "prompt", "parameters", "replies", "code_digest")
@@ -115,7 +116,8 @@ def check_player(wanted: PlayerVersion) -> None:
 
 
 def _check_name(wanted: PlayerVersion) -> None:
-    if not _NAME.fullmatch(wanted.name):
+    name = wanted.name
+    if not (len(name) <= 100 and name.isprintable() and _NAME.fullmatch(without_marks(name))):
         raise UserError("A player's name is up to 100 letters, digits, spaces and . + - _, such as planner.")
     try:
         validate_name(wanted.name)
