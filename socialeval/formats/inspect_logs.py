@@ -93,8 +93,8 @@ def _zipped(document: Document) -> Iterator[tuple[_Eval, Record]]:
                 with archive.open(name) as packed:
                     content = packed.read(limits.PIECE_BYTES + 1)
             except (RuntimeError, zipfile.BadZipFile, zlib.error, EOFError):
-                message = "it can't be unpacked. Convert it with: inspect log convert --to json"
-                raise FormatError(document.name, message) from None
+                command = "inspect log convert --to json --output-dir DIR LOG.eval"
+                raise FormatError(document.name, f"it can't be unpacked. Convert it: {command}") from None
             return Document(f"{document.name} [{name}]", content).records()
 
         names = dict.fromkeys(archive.namelist())

@@ -26,13 +26,13 @@ from socialeval.models.archives import ImportedArchive
 from socialeval.models.connections import Connection
 from socialeval.models.crowd import Recruitment
 from socialeval.models.episodes import Episode
-from socialeval.models.ratings import Sheet
+from socialeval.models.ratings import Rating, Sheet
 from socialeval.models.states import load_states
 from socialeval.models.studies import Participant, Study
 from socialeval.protocols.rating.questionnaires import Questionnaire
 from socialeval.protocols.registry import get_protocol
 from socialeval.protocols.rubrics import parse_rubric
-from socialeval.transfer.archives import LOCAL_FIELDS, MANIFEST, VERSION, Manifest
+from socialeval.transfer.archives import LOCAL_FIELDS, MANIFEST, VERSION, Manifest, archive_folder
 from socialeval.transfer.episode_rows import UNFINISHED
 from socialeval.transfer.import_report import FileCounts
 from socialeval.transfer.study_tables import StudyTable, study_tables, target_of
@@ -70,7 +70,9 @@ def _check_contents(study: Study) -> None:
     """What pages and reports take for granted about stored JSON. Raises UserError."""
     progress.begin("Checking the archive")
     for rubric in study.rubrics.all():
-        parse_rubric(rubric.body)
+        scales = [scale.key for scale in parse_rubric(rubric.body).stored_scales]
+        if stray := Rating.objects.filter(sheet__rubric=rubric).exclude(scale__in=scales).first():
+            raise UserError(f"the rubric {rubric.key} has no scale {shown(stray.scale)}")
     for questionnaire in study.questionnaires.all():
         Questionnaire.model_validate(questionnaire.body)
     for name, kind in study.contents.values_list("protocol", "kind").distinct():
@@ -100,6 +102,7 @@ def _stop_active_work(study: Study) -> None:
 class _Loader:
     def __init__(self, study: Study, name: str, archive: zipfile.ZipFile) -> None:
         self.study, self.name, self.archive = study, name, archive
+        self.folder = archive_folder(archive.namelist()) or ""
         self.tables = {table.model: table for table in study_tables()}
         self.linked_to = {target_of(field) for table in self.tables.values() for field in table.fields}
         # Each finished table's new ids, by the archive's.
@@ -147,9 +150,9 @@ class _Loader:
 
     def _records(self, member: str) -> Iterator[Record]:
         name = f"{self.name} [{member}]"
-        if member not in self.archive.namelist():
+        if self.folder + member not in self.archive.namelist():
             raise FormatError(self.name, f"the archive lacks {member}")
-        with io.TextIOWrapper(self.archive.open(member), "utf-8") as file:
+        with io.TextIOWrapper(self.archive.open(self.folder + member), "utf-8") as file:
             for line, data in json_values(name, file, archived=True):
                 self.bytes_read = file.buffer.tell()
                 yield Record(data if isinstance(data, dict) else {}, name, line)

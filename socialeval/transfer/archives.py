@@ -2,9 +2,9 @@
 
 import json
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import date
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 from pydantic import BaseModel
@@ -30,6 +30,12 @@ class Manifest(BaseModel):
     adjudicated_reference: bool = False
     # The number of rows in each table.
     tables: dict[str, int]
+
+
+def archive_folder(members: Iterable[str]) -> str | None:
+    """Where a zip file holds an archive. One that was unpacked and zipped again has it in a folder."""
+    found = [name.removesuffix(MANIFEST) for name in members if PurePosixPath(name).name == MANIFEST]
+    return found[0] if len(found) == 1 else None
 
 
 def write_archive(study: Study, path: Path, *, platform_ids: bool) -> int:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import IntEnum
+from pathlib import PurePath
 
 from socialeval.formats import preferences, transcripts
 from socialeval.formats.advice import advice
@@ -15,7 +16,7 @@ from socialeval.protocols.importing import Reader
 from socialeval.protocols.interface import Protocol
 from socialeval.protocols.refusals import refusals
 from socialeval.protocols.registry import all_protocols
-from socialeval.transfer.archives import MANIFEST
+from socialeval.transfer.archives import MANIFEST, archive_folder
 
 
 class FileContents(IntEnum):
@@ -48,9 +49,11 @@ class Recognised:
 def recognise(document: Document) -> Recognised | None:
     if document.kind == "zip":
         with document.open() as file:
-            ours = MANIFEST in zip_members(document.name, file)
+            ours = archive_folder(zip_members(document.name, file)) is not None
         if ours:
             return Recognised(document, "A study’s archive", FileContents.ARCHIVE)
+    if PurePath(document.name).name == MANIFEST:
+        raise FormatError(document.name, "this is an unpacked archive. Zip its folder, and import that")
     if document.kind == "json":
         for protocol in all_protocols().values():
             for reader in protocol.readers:
@@ -78,7 +81,12 @@ def unrecognised(document: Document) -> FormatError:
         return FormatError(document.name, "this zip file is not a study's archive. Unpack it first")
     fields = list(document.first.data) if document.first else []
     if not fields:
-        return FormatError(document.name, "it holds no records in a known format")
+        advice_on_encoding = (
+            f". It was read as {document.encoding}: if that is wrong, name one with --encoding"
+            if document.kind == "text" and not document.encoding.startswith("utf-8")
+            else ""
+        )
+        return FormatError(document.name, f"it holds no records in a known format{advice_on_encoding}")
     listed = ", ".join(field[:30] for field in fields[:12]) + (", …" if len(fields) > 12 else "")
     return FormatError(
         document.name,

@@ -1,7 +1,9 @@
 import csv
 import io
 import json
+import shutil
 import zipfile
+from pathlib import Path
 
 import pytest
 from django.apps import apps
@@ -16,6 +18,7 @@ from socialeval.ratings.assignment import next_sheet
 from socialeval.ratings.rounds import create_round
 from socialeval.ratings.rubrics import save_rubric
 from socialeval.transfer.archives import MANIFEST
+from socialeval.transfer.importing import import_sources, sources_at
 from socialeval.transfer.study_tables import study_tables
 from tests.ratings import builders
 from tests.transfer.files import chat, import_files, jsonl
@@ -144,6 +147,17 @@ def test_an_archive_keeps_links_but_no_accounts_or_running_work(study, tmp_path)
         import_files(study, {"a.zip": content})
 
 
+def test_an_unpacked_archive_opens_once_its_folder_is_zipped(study, tmp_path):
+    import_files(study, SMALL)
+    folder, copy = tmp_path / "unpacked" / "My study", Study.objects.named("Copy")
+    zipfile.ZipFile(io.BytesIO(exported(study, "archive", tmp_path)["archive.zip"])).extractall(folder)
+    with pytest.raises(FormatError, match="Zip its folder"):
+        import_sources(copy, sources_at([folder]))
+    zipped = shutil.make_archive(str(tmp_path / "again"), "zip", folder.parent)
+    import_sources(copy, sources_at([Path(zipped)]))
+    assert exported(copy, "ratings", tmp_path) == exported(study, "ratings", tmp_path)
+
+
 @pytest.mark.parametrize(
     ("member", "old", "new", "message"),
     [
@@ -151,6 +165,7 @@ def test_an_archive_keeps_links_but_no_accounts_or_running_work(study, tmp_path)
         ("rating.jsonl", b'"scale"', b'"colour"', "field 'colour': it was written by a newer version"),
         ("rating.jsonl", b"-2.0", b'"low"', r"\[rating.jsonl\], line 1, field 'value'"),
         ("rating.jsonl", b'"sheet": ', b'"sheet": 99', "names a row that the archive lacks"),
+        ("rating.jsonl", b'"scale": "', b'"scale": "x', "has no scale 'x"),
         ("seat.jsonl", b'"Bob"', b'"Ann"', "can't be stored"),
         ("seat.jsonl", b'"Bob"', b'"Cy"', "the seats of episode e1 don't fit it"),
         ("rubric.jsonl", b'"scales"', b'"axes"', "the archive is damaged"),
