@@ -10,6 +10,7 @@ from socialeval.crowd.lobby import held_places
 from socialeval.crowd.outcomes import Outcome, conclude, leave_place
 from socialeval.crowd.presence import is_gone, seconds_since
 from socialeval.episodes import people
+from socialeval.episodes.broadcast import announce, episode_group
 from socialeval.episodes.moves import LiveEpisode, load_live_episode, skip_move
 from socialeval.models.crowd import Match, Place, Recruitment, Worker
 from socialeval.models.episodes import Episode, Event
@@ -33,6 +34,17 @@ def stalled_matches(recruitment: Recruitment) -> QuerySet[Match]:
         | Q(~Exists(moves), episode__awaits_person=False),
         status=Match.Status.PLAYING,
     )
+
+
+def restart_clocks(recruitment: Recruitment) -> None:
+    """Gives whoever is cued their whole time again, and shows it on their page."""
+    playing = recruitment.matches.filter(status=Match.Status.PLAYING).values("episode")
+    cued = Episode.objects.filter(id__in=playing, status=Episode.Status.RUNNING, awaits_person=True)
+    # A locked episode is receiving a move, which sets its next deadline.
+    for episode in cued.select_for_update(no_key=True, skip_locked=True).only("move_seconds"):
+        episode.due_at = recruitment.resumed_at + timedelta(seconds=episode.move_seconds)
+        episode.save(update_fields=["due_at"])
+        announce(episode_group(episode.id))
 
 
 def watch(recruitment: Recruitment, match: Match) -> None:

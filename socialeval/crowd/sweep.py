@@ -37,6 +37,7 @@ def _sweep(recruitment_id: int) -> None:
     recruitment, now = lock(recruitment_id), timezone.now()
     if now - recruitment.swept_at > OUTAGE:
         recruitment.resumed_at = now
+        dropouts.restart_clocks(recruitment)
     recruitment.swept_at = now
     recruitment.save(update_fields=["swept_at", "resumed_at"])
     if recruitment.status == Recruitment.Status.OPEN and why_spent(recruitment):

@@ -1,3 +1,4 @@
+import re
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
@@ -44,6 +45,13 @@ def test_our_outage_is_nobodys_dropout(recruit, pair, later):
     later(30)
     assert Episode.objects.get().status == "running"
     assert [each.worker.outcome for each in both] == ["", ""]
+
+
+def test_the_clock_starts_afresh_after_our_outage(recruit, pair, later):
+    first, _ = pair(recruit(move_seconds=300))
+    later(5000, outage=True)
+    page = first.client.get(f"/room/{Episode.objects.get().id}/").text
+    assert 200 < int(re.search(r'id="clock"[^>]* data-seconds="(-?\d+)"', page)[1]) <= 300
 
 
 def test_a_failed_model_is_our_fault(recruit, visitor, later, researcher, client_of):
