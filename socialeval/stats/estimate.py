@@ -59,6 +59,12 @@ class Estimate:
         low, high = max(found.low, float(lowest)), min(found.high, float(highest))
         return replace(found, low=min(low, self.value), high=max(high, self.value))
 
+    def cut(self, lowest: float, highest: float) -> Self:
+        """For a difference: on a few scenarios, the t interval is far wider than any can be."""
+        if self.value is None or self.low is None or self.high is None or not lowest <= self.value <= highest:
+            return self
+        return replace(self, low=max(self.low, float(lowest)), high=min(self.high, float(highest)))
+
     def reaching(self, low: float, high: float) -> Self:
         """Widen the interval, where it doesn't already hold these ends."""
         if self.low is None or self.high is None or (self.low <= low and high <= self.high):

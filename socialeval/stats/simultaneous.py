@@ -1,7 +1,7 @@
 """Intervals and p-values that hold for many differences at once, from draws that they share."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -26,6 +26,8 @@ class Contrast:
 
     estimate: Estimate
     replicates: Floats
+    # Its replicates under the draws that the whole family shares, where those are others.
+    shared: Callable[[], Floats] | None = None
 
     @property
     def degrees(self) -> int:
@@ -126,7 +128,8 @@ def _smallest_p_values(contrasts: Sequence[Contrast]) -> Floats:
     picks = np.random.default_rng(SEED).integers(DRAWS, size=(size, DRAWS))
     largest = np.zeros(DRAWS)
     for each in contrasts:
-        studies = np.nan_to_num(each.replicates[1:] - np.nanmean(each.replicates[1:]))[picks]
+        draws = (each.shared() if each.shared else each.replicates)[1:]
+        studies = np.nan_to_num(draws - np.nanmean(draws))[picks]
         largest = np.fmax(largest, np.abs(divide(studies.mean(axis=0), studies.std(axis=0, ddof=1))))
     smallest: Floats = np.sort(2 * stdtr(size - 1, -math.sqrt(size) * largest))
     return smallest

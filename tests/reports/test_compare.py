@@ -45,6 +45,18 @@ def ahead(study, tasks=12):
         held(study, "new", n, 3 + n % 3 + (2 + n % 2 if n < tasks - 1 else -1))
 
 
+def test_a_player_who_shares_no_cell_changes_no_other_difference(study):
+    def gap():
+        found = by(rows(study, "leaderboard", "differences"), "player", "other")["new", "old"]
+        return found["difference_low"], found["difference_high"], found["p_adjusted"]
+
+    ahead(study)
+    alone = gap()
+    for n in range(3):
+        held(study, "apart", f"another {n}", 1)
+    assert gap() == pytest.approx(alone)
+
+
 def test_identical_players_on_a_hard_set_and_on_all_tasks_do_not_differ(study):
     for n in range(24):
         held(study, "on-all", n, 2 if n < 8 else 8)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import chain
 from typing import NamedTuple
 
@@ -141,11 +142,8 @@ class _Pair:
         )
 
     def _on_scale(self, estimate: Estimate) -> Estimate:
-        """On two or three scenarios, the t interval is far wider than any difference can be."""
         low, high = self.measure.bounds or (-math.inf, math.inf)
-        if estimate.low is None or estimate.high is None or abs(estimate.value or 0) > high - low:
-            return estimate
-        return replace(estimate, low=max(estimate.low, low - high), high=min(estimate.high, high - low))
+        return estimate.cut(low - high, high - low)
 
     def _unpaired(self, *, with_missing: bool) -> list[_Side]:
         held = [self.measure.of(player) for player in self.players]
@@ -156,18 +154,23 @@ class _Pair:
         for player, side in zip(self.players, sides, strict=True):
             if not len(side.positions):
                 return Contrast(Estimate.undefined(f"there is no score for {player}"), np.zeros(0))
-        first, second = (
-            self.measure.replicates(
-                self.draws, self.items[side.positions], side.positions, side.weights, fill
+        items = [self.items[side.positions] for side in sides]
+        used = np.unique(np.concatenate(items))
+
+        def resampled(draws: Bootstrap, places: Sequence[Ints]) -> Floats:
+            first, second = (
+                self.measure.replicates(draws, own, side.positions, side.weights, fill)
+                for own, side, fill in zip(places, sides, fills, strict=True)
             )
-            for side, fill in zip(sides, fills, strict=True)
-        )
-        replicates = np.where(np.abs(first - second) < TOLERANCE, 0, first - second)
-        clusters = min(self.draws.clusters_among(self.items[side.positions]) for side in sides)
-        n = sum(len(side.positions) for side in sides)
-        return Contrast(
-            self.draws.estimate(replicates, "it is undefined", n=n, clusters=clusters), replicates
-        )
+            return np.where(np.abs(first - second) < TOLERANCE, 0, first - second)
+
+        # Over its own scenarios alone, or other players' episodes would change its interval.
+        narrower = len(used) < self.draws.clusters
+        draws = Bootstrap(used) if narrower else self.draws
+        replicates = resampled(draws, [np.searchsorted(used, own) for own in items])
+        n, clusters = sum(map(len, items)), min(map(self.draws.clusters_among, items))
+        estimate = draws.estimate(replicates, "it is undefined", n=n, clusters=clusters)
+        return Contrast(estimate, replicates, partial(resampled, self.draws, items) if narrower else None)
 
     def _worst_case(self, sign: int) -> Contrast:
         if self.matches:
