@@ -140,6 +140,10 @@ def test_each_version_is_its_own_run_and_is_reported_apart(study, models, resear
         assert "never pooled" in built.notices[0] and "Withdrawals" not in str(built.notices)
         return {row["n"] for row in built.sections[0].rows}
 
+    def notices(report):
+        return str(catalog.build(catalog.get_report(report), study, {}).notices)
+
+    assert "SOTOPIA" not in notices("sage-leaderboard") and "SOTOPIA" in notices("behaviours-by-player")
     take_snapshot(study, "frozen")
     assert (seats(), seats(prompts_sotopia="v2"), seats(prompts_sotopia="terse")) == ({3}, {2}, {1})
     assert seats(snapshot="frozen", prompts_sotopia="v2") == {2}

@@ -96,8 +96,9 @@ def lines(
         return None
     groups = _groups(point.group for point in points)
     first, last = min(p.x for p in points), max(p.x for p in points)
-    # Vega halves a range of one step, whatever the least step is.
-    ticks = {"values": [first, last]} if last - first == 1 else {"tickMinStep": 1}
+    # Vega halves the steps of a short range, whatever the least step is.
+    whole = [first + step for step in range(int(last - first) + 1)] if last - first in (1, 2, 3) else None
+    ticks = {"values": whole} if whole else {"tickMinStep": 1}
     x = _axis("x", x_title, (first, last)) | {"axis": {**ticks, "format": "~f"}}
     y = _axis("y", y_title, y_domain)
     shared = {"x": x, "detail": {"field": "line"}} | _by_group("color", groups)

@@ -76,6 +76,8 @@ class Dashboard:
     every_version: bool = False
     # The rubrics that it reports and the leaderboard does not. A run that only filled these opens it.
     rubrics: tuple[str, ...] = ()
+    # It reads other protocols' episodes too, so their prompt versions are offered.
+    any_protocol: bool = False
 
 
 def figure(key: str, estimate: Estimate, link: str = "") -> dict[str, Cell]:

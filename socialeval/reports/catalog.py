@@ -22,7 +22,13 @@ from socialeval.reports.compare_tasks import compare_tasks
 from socialeval.reports.corrected import corrected
 from socialeval.reports.data import metadata
 from socialeval.reports.data.dataset import Dataset
-from socialeval.reports.data.prompt_menus import prompt_menus, prompt_notice, prompts_of, under_chosen_prompts
+from socialeval.reports.data.prompt_menus import (
+    prompt_menus,
+    prompt_notice,
+    prompts_of,
+    protocol_of,
+    under_chosen_prompts,
+)
 from socialeval.reports.data.sources import ReportSource
 from socialeval.reports.drilldown import behind
 from socialeval.reports.empty import left_out, unfinished_judging
@@ -56,6 +62,7 @@ class ReportDefinition:
     summary: str = ""
     protocol: str = ""
     every_version: bool = False
+    any_protocol: bool = False
 
 
 GENERAL = (
@@ -136,6 +143,7 @@ def all_reports() -> dict[str, ReportDefinition]:
             dashboard.summary,
             name,
             dashboard.every_version,
+            dashboard.any_protocol,
         )
         for name, protocol in all_protocols().items()
         for dashboard in protocol.dashboards
@@ -208,7 +216,10 @@ def build(report: ReportDefinition, study: Study, filters: Mapping[str, str]) ->
         sections = [as_simulated(section) for section in sections]
     names = {name: name for name in study.snapshots.order_by("-id").values_list("name", flat=True)}
     snapshots = Filter("snapshot", "Data", {"": "Current"} | names, filters.get("snapshot", ""))
-    notices = [*map(prompt_notice, prompts), *_notices(dataset)]
+    told_of = [menu for menu in prompts if _reads(report, protocol_of(menu))]
+    # One that was chosen stays in the address, for the next report.
+    prompts = [menu for menu in prompts if menu in told_of or menu.key in filters]
+    notices = [*map(prompt_notice, told_of), *_notices(dataset)]
     if references and (sentence := reference.reference_sentence(dataset)):
         notices.append(sentence)
     if values:
@@ -224,6 +235,10 @@ def build(report: ReportDefinition, study: Study, filters: Mapping[str, str]) ->
         scope.append(Filter("run", "Episodes", {"": "The whole study", run: f"Run {run}"}, run))
         notices.append(f"These figures rest on the episodes of run {run} alone.")
     return BuiltReport(sections, scope, list(menus.values()), notices)
+
+
+def _reads(report: ReportDefinition, protocol: str) -> bool:
+    return report.any_protocol or report.protocol in ("", protocol)
 
 
 def _takes_a_reference(report: ReportDefinition) -> bool:

@@ -5,7 +5,8 @@ from socialeval.protocols.sections import ADJUSTED_P, Column, Section
 from socialeval.reports.render.grid import grid
 from socialeval.reports.render.latex import latex_table
 from socialeval.reports.splits import fix_split
-from tests.reports.studies import by, play, populate, rows
+from tests.reports.preferring import pair, prefer
+from tests.reports.studies import by, play, populate, rate, rows
 
 
 def summary(study, topic):
@@ -23,6 +24,30 @@ def test_the_methods_list_what_each_run_held_fixed(study):
     assert facts == ["hard", "turns=8", "b", "v1", 1]
     assert (second["partner"], second["episodes"]) == ("itself", 0)
     assert "the set “hard”, b as partner, prompt version v1 and the options turns=8" in summary(study, "Runs")
+
+
+def test_the_methods_credit_nobody_with_a_companion_episode(study):
+    run = study.runs.create(protocol="socrates", tested=["a", "b"])
+    unmediated = play(study, run=run)
+    for _ in range(2):
+        play(study, run=run, companion=unmediated)
+    told = summary(study, "Runs")
+    assert "In the 1st run, a and b played 2 episodes" in told and "with 1 companion episode." in told
+
+
+def test_a_judge_that_failed_on_every_pair_is_among_the_failures(study):
+    prefer(pair(study), "judge", "first", status="failed")
+    [row] = rows(study, "judges", "failures")
+    assert (row["rubric"], row["n"], row["failed"]) == ("preference", 1, 1)
+
+
+def test_a_bias_stays_within_the_scale(study):
+    for scenario, scores in enumerate([[9, 9], [0, 0]]):
+        episode = play(study, str(scenario))
+        rate(episode, "judge", scores)
+        rate(episode, "pat", [5, 5])
+    [row] = rows(study, "agreement", scale="warmth")
+    assert (row["bias_low"], row["bias_high"], row["mae_high"]) == (-10, 10, 10)
 
 
 def test_the_methods_say_held_out_only_if_the_split_came_first(study):

@@ -55,7 +55,10 @@ def test_no_other_report_or_count_takes_a_preference_for_a_score(study, tmp_path
         keys = {report.key for report in catalog.GENERAL} - {"preferences", "pairs", "agreement", "methods"}
         overview = overview_of(study)
         return (
-            {key: [(s.sentence, list(s.rows)) for s in sections(study, key)] for key in keys},
+            {
+                key: [(s.sentence, list(s.rows)) for s in sections(study, key) if s.key != "failures"]
+                for key in keys
+            },
             rows(study, "agreement", rubric="manners"),
             (overview.judged, overview.annotated, overview.both),
             [exported(study, name, tmp_path) for name in ("ratings", "convokit")],

@@ -58,7 +58,8 @@ def labelling(results: Results, filters: Mapping[str, str], episodes: Collection
 
 def why_unlabelled(results: Results, episodes: Collection[int], which: str = "") -> str:
     advice = f"Have a judge or annotators fill the behaviour rubric{which}."
-    return f"No turn has been labelled yet. {lost_sheets(results, episodes, BEHAVIOURS.key) or advice}"
+    turn = "turn that this report reads" if which else "turn"
+    return f"No {turn} has been labelled yet. {lost_sheets(results, episodes, BEHAVIOURS.key) or advice}"
 
 
 def raters(ratings: Iterable[RatingResult]) -> list[str]:

@@ -60,7 +60,7 @@ def _build(results: Results, filters: Mapping[str, str]) -> list[Section]:
     # Continuations without a person have real references, and a dashboard that pairs them.
     episodes = {e.id: e for e in results.episodes() if e.protocol != "cocoeval" or e.condition == LIVE}
     if not (found := labelling(results, filters, episodes)):
-        which = " for episodes that people and models have played, in any protocol"
+        which = " for episodes of another protocol, or continuations that a person joined"
         advice = why_unlabelled(results, episodes, which)
         if not episodes:
             advice = (
@@ -237,4 +237,5 @@ DASHBOARD = Dashboard(
     "Behaviours: people against models",
     _build,
     "Rates by who wrote the turn, in any protocol.",
+    any_protocol=True,
 )

@@ -150,7 +150,8 @@ def _differences(groups: Groups, missing: Groups, bounds: tuple[float, float]) -
         if first in groups and second in groups
     ]
     if not pairs:
-        return Section("differences", "People against models", "This needs episodes in which people played.")
+        advice = "This needs episodes in which a person played with a model."
+        return Section("differences", "People against models", advice)
     gaps = differences(pairs)
     marks = [Interval(f"{gap.first} − {gap.second}", gap.estimate) for gap in gaps if gap.comparable]
     rows: list[Row] = [

@@ -117,10 +117,11 @@ def _closeness(items: RatedItems, judge: str | None) -> list[Estimate]:
     if items.is_unordered:
         return [Estimate.undefined(UNORDERED)] * 5
     scores, people = items.judges[judge], items.people.mean
+    span = items.scale.high - items.scale.low
     return [
         *(stats.correlation(scores, people, items.cluster, how, names=SIDES) for how in get_args(Method)),
-        stats.mean(scores - people, items.cluster),
-        stats.mean(np.abs(scores - people), items.cluster).within(0, np.inf),
+        stats.mean(scores - people, items.cluster).cut(-span, span),
+        stats.mean(np.abs(scores - people), items.cluster).within(0, np.inf).cut(0, span),
     ]
 
 

@@ -45,8 +45,12 @@ def prompts_of(run: Run) -> list[Filter]:
     return [Filter(_PREFIX + run.protocol, "Prompts", {run.prompts: run.prompts}, run.prompts)]
 
 
+def protocol_of(menu: Filter) -> str:
+    return menu.key.removeprefix(_PREFIX)
+
+
 def under_chosen_prompts(source: ReportSource, menus: list[Filter]) -> ReportSource:
-    return replace(source, prompts={menu.key.removeprefix(_PREFIX): menu.chosen for menu in menus})
+    return replace(source, prompts={protocol_of(menu): menu.chosen for menu in menus})
 
 
 def prompt_notice(menu: Filter) -> str:

@@ -3,6 +3,7 @@
 import json
 from collections import Counter, defaultdict
 
+from django.contrib.humanize.templatetags.humanize import ordinal
 from django.db.models import Case, Count, Q, Value, When
 
 from socialeval.common.wording import counted, listed
@@ -31,7 +32,12 @@ def episodes_section(study: Study) -> Section:
 
 
 def runs_section(study: Study) -> Section:
-    counts = dict(study.episodes.countable().order_by().values_list("run_id").annotate(Count("id")))
+    """Runs are told in order, and not by their ids, which change when an archive is imported."""
+    companions = Q(id__in=study.episodes.exclude(companion=None).values("companion_id"))
+    counts, baselines = (
+        dict(study.episodes.countable().filter(test).order_by().values_list("run_id").annotate(Count("id")))
+        for test in (~companions, companions)
+    )
     rows: list[Row] = []
     told = []
     for number, run in enumerate(study.runs.exclude(protocol="").order_by("id"), 1):
@@ -46,7 +52,7 @@ def runs_section(study: Study) -> Section:
         episodes = counts.get(run.id, 0)
         rows.append(
             {
-                "run": number,
+                "order": number,
                 "protocol": run.protocol,
                 "tested": tested,
                 "partner": partners,
@@ -56,6 +62,7 @@ def runs_section(study: Study) -> Section:
                 "task_limit": run.limit,
                 "repeats": run.repeats,
                 "episodes": episodes,
+                **({"companion_episodes": baselines.get(run.id, 0)} if baselines else {}),
             }
         )
         facts = [
@@ -66,9 +73,11 @@ def runs_section(study: Study) -> Section:
         ]
         title = stored_protocol(run.protocol).title
         told.append(
-            f"In run {number}, {tested} played {counted(episodes, 'episode')} of {title}, "
+            f"In the {ordinal(number)} run, {tested} played {counted(episodes, 'episode')} of {title}, "
             f"with {listed(facts)}."
         )
+        if run.id in baselines:
+            told.append(f"They were compared with {counted(baselines[run.id], 'companion episode')}.")
     return section_of("runs", "Runs", " ".join(told), rows)
 
 

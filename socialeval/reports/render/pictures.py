@@ -54,7 +54,7 @@ def _spec(chart: Chart, ink: str, background: str, complete: Linker) -> Chart:
     config = {
         "background": background,
         "view": {"stroke": None},
-        "axis": text | lines | {"titlePadding": 10},
+        "axis": text | lines | {"titlePadding": 10, "maxExtent": 280},
         "axisQuantitative": {"tickCount": 8},
         "legend": text,
         "header": text,

@@ -103,7 +103,9 @@ def _by_who_played(dataset: Dataset, selection: SelectedItems) -> list[Section]:
 def _closeness(items: RatedItems, judge: str, among: Mask) -> tuple[stats.Estimate, stats.Estimate]:
     """Pearson's r and the bias."""
     scores, people, clusters = items.judges[judge][among], items.people.mean[among], items.cluster[among]
-    return stats.correlation(scores, people, clusters, names=SIDES), stats.mean(scores - people, clusters)
+    span = items.scale.high - items.scale.low
+    bias = stats.mean(scores - people, clusters).cut(-span, span)
+    return stats.correlation(scores, people, clusters, names=SIDES), bias
 
 
 def _scatter(dataset: Dataset, selection: SelectedItems, items: RatedItems, judge: str) -> Section:

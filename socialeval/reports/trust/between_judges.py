@@ -59,8 +59,9 @@ def _agreement(items: RatedItems, first: str, second: str) -> Row | None:
     row = subject(items, first, other=second, n=len(a))
     if items.scale.level != "nominal":
         row |= figure("pearson", stats.correlation(a, b, clusters, names=(first, second)))
-        row |= figure("bias", stats.paired_difference(a, b, clusters))
-        return row | figure("mae", stats.mean(abs(a - b), clusters).within(0, np.inf))
+        span = items.scale.high - items.scale.low
+        row |= figure("bias", stats.paired_difference(a, b, clusters).cut(-span, span))
+        return row | figure("mae", stats.mean(abs(a - b), clusters).within(0, np.inf).cut(0, span))
     # The mean of repeats on a yes/no scale may be a fraction.
     a, b = (np.round(a), np.round(b)) if items.scale.kind == "yes_no" else (a, b)
     found = judge_agreement(Panel("nominal", clusters, np.arange(len(b)), np.zeros(len(b), np.intp), b), a)

@@ -163,7 +163,11 @@ def _stability(selection: SelectedItems) -> Section:
 
 def _failures(dataset: Dataset) -> Section:
     outcomes: dict[tuple[str, str, int], list[tuple[bool, str]]] = defaultdict(list)
-    for failed, sheets in [(False, dataset.source.sheets()), (True, dataset.source.failed_sheets())]:
+    source = dataset.source
+    for failed, sheets in [
+        *((False, source.sheets()), (False, source.preferences())),
+        *((True, source.failed_sheets()), (True, source.failed_preferences())),
+    ]:
         columns = ("rater__name", "rubric__key", "rubric__version", "episode__scenario")
         for judge, rubric, version, scenario in sheets.filter(rater__kind=Rater.Kind.JUDGE).values_list(
             *columns

@@ -100,6 +100,8 @@ def _sentence(rows: list[dict[str, Cell]], goal: str) -> str:
     if not more:
         return "There is too little data to plan from. Annotate episodes from ten or more scenarios first."
     scales = "every scale" if len(more) == len(rows) else "every scale that has enough to plan from"
+    most = max(int(row["more"] or 0) for row in rows)
+    rough = f" By a rough guess, the others need up to {most:,}." if most > max(more) else ""
     if not max(more):
-        return f"There is already {goal} on {scales}."
-    return f"Annotate about {counted(max(more), 'more episode')} for {goal} on {scales}."
+        return f"There is already {goal} on {scales}.{rough}"
+    return f"Annotate about {counted(max(more), 'more episode')} for {goal} on {scales}.{rough}"
