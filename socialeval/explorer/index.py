@@ -53,10 +53,10 @@ def catch_up(study: Study, seconds: float | None = None) -> int:
     if len(waiting) > FEW and jobs.supervised.is_set() and not connection.in_atomic_block:
         job = _indexing_job(study)
         if seconds is not None:
-            return len(waiting)
+            return _count_left(study)
         jobs.wait_for(job)
         waiting = _waiting(study)
-    return _index_in_turns(study, waiting, inf if seconds is None else seconds)
+    return _index_in_turns(study, waiting, inf if seconds is None else seconds) and _count_left(study)
 
 
 def index_all(job: BackgroundJob) -> dict[str, Any]:
@@ -77,6 +77,13 @@ def _waiting(study: Study) -> list[int]:
     with connection.cursor() as cursor:
         cursor.execute(f"SELECT DISTINCT u.episode_id {_WAITING} ORDER BY 1 DESC", [study.id] * 2)
         return [id_ for (id_,) in cursor.fetchall()]
+
+
+def _count_left(study: Study) -> int:
+    """Without the ids of episodes that are deleted, or that an import has not published."""
+    with connection.cursor() as cursor:
+        cursor.execute(f"SELECT COUNT(DISTINCT e.id) {_WAITING}", [study.id] * 2)
+        return int(cursor.fetchone()[0])
 
 
 def _indexing_job(study: Study) -> BackgroundJob:

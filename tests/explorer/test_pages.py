@@ -68,6 +68,8 @@ def test_a_page_says_how_much_is_not_indexed_yet(host, three, monkeypatch):
         cursor.execute(
             "DELETE FROM socialeval_unindexed WHERE episode_id NOT IN (SELECT id FROM socialeval_episode)"
         )
+        # As a deleted episode leaves it.
+        cursor.execute("INSERT INTO socialeval_unindexed (episode_id) VALUES (0)")
     monkeypatch.setattr("socialeval.explorer.index.FIRST_BATCH", 2)
     monkeypatch.setattr(explorer, "INDEXING_SECONDS", -1)
     assert "1 episode to go" in host.get(LIST, {"q": "forty"}).text
