@@ -152,13 +152,17 @@ def test_a_headline_seldom_separates_equals_and_finds_a_true_gap(claims):
 
 
 @pytest.mark.long
-@pytest.mark.parametrize("scenarios", [14, 50])
-def test_eight_identical_players_seldom_get_a_narrowed_rank(scenarios):
+@pytest.mark.parametrize(("scenarios", "lacking", "studies"), [(14, 0, 1000), (50, 0, 1000), (60, 3, 300)])
+def test_eight_identical_players_seldom_get_a_narrowed_rank(scenarios, lacking, studies):
     rng, found = np.random.default_rng(0), []
-    for _ in range(1000):
+    for _ in range(studies):
         table = rng.normal(5, 1.5, scenarios) + rng.normal(0, 2, (8, scenarios))
         scores = dict(zip("abcdefgh", table, strict=True))
         seen = [Observation(p, Cell(str(n)), x) for p, own in scores.items() for n, x in enumerate(own)]
+        # Each player lacks other scenarios.
+        seen = [
+            each for n, each in enumerate(seen) if (n - lacking * (n // scenarios)) % scenarios >= lacking
+        ]
         ranking = Ranking(Measure(seen), {player: Estimate(own.mean()) for player, own in scores.items()})
         found.append(narrowed(map(ranking.rank, scores)))
     print(f"eight identical players, {scenarios} scenarios: {np.mean(found):.1%}")
