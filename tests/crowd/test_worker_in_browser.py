@@ -1,7 +1,10 @@
+import re
 import secrets
+from datetime import timedelta
 
 from django.contrib.sessions.models import Session
 from django.template.loader import render_to_string
+from django.utils import timezone
 from playwright.sync_api import expect
 
 from socialeval.crowd import checks, path
@@ -58,6 +61,12 @@ def test_from_set_up_to_the_code_on_a_desktop_and_a_phone(browse, study, researc
     say(seats["1"], "Good evening.")
     expect(seats["2"].locator("#clock")).to_contain_text("to answer")
     assert_sound(phone)
+    # After an outage, the open page shows the whole time again.
+    study.episodes.update(due_at=timezone.now() + timedelta(seconds=59))
+    seats["2"].reload()
+    expect(seats["2"].locator("#clock")).to_have_text(re.compile(r"^0:"))
+    study.recruitments.update(swept_at=timezone.now() - timedelta(minutes=1))
+    expect(seats["2"].locator("#clock")).to_have_text(re.compile(r"^[1-9]"))
     asked = []
     seats["2"].once("dialog", lambda dialog: (asked.append(dialog.message), dialog.accept()))
     say(seats["2"], "Goodbye.", "Leave")
