@@ -33,6 +33,8 @@ def test_the_methods_credit_nobody_with_a_companion_episode(study):
         play(study, run=run, companion=unmediated)
     told = summary(study, "Runs")
     assert "In the 1st run, a and b played 2 episodes" in told and "with 1 companion episode." in told
+    play(study, run=study.runs.create(protocol="socrates", tested=["c"]), companion=unmediated)
+    assert [row["companion_episodes"] for row in rows(study, "methods", "runs")] == [1, 1]
 
 
 def test_a_judge_that_failed_on_every_pair_is_among_the_failures(study):

@@ -33,11 +33,12 @@ def episodes_section(study: Study) -> Section:
 
 def runs_section(study: Study) -> Section:
     """Runs are told in order, and not by their ids, which change when an archive is imported."""
-    companions = Q(id__in=study.episodes.exclude(companion=None).values("companion_id"))
-    counts, baselines = (
-        dict(study.episodes.countable().filter(test).order_by().values_list("run_id").annotate(Count("id")))
-        for test in (~companions, companions)
-    )
+    countable = study.episodes.countable().order_by()
+    played = countable.exclude(id__in=study.episodes.exclude(companion=None).values("companion_id"))
+    counts = dict(played.values_list("run_id").annotate(Count("id")))
+    # Through the episodes, since a later run reuses the companions of an earlier one.
+    paired = played.filter(companion__in=countable).values_list("run_id")
+    baselines = dict(paired.annotate(Count("companion", distinct=True)))
     rows: list[Row] = []
     told = []
     for number, run in enumerate(study.runs.exclude(protocol="").order_by("id"), 1):
