@@ -56,7 +56,8 @@ def catch_up(study: Study, seconds: float | None = None) -> int:
             return _count_left(study)
         jobs.wait_for(job)
         waiting = _waiting(study)
-    return _index_in_turns(study, waiting, inf if seconds is None else seconds) and _count_left(study)
+    finished = _index_in_turns(study, waiting, inf if seconds is None else seconds)
+    return 0 if finished else _count_left(study)
 
 
 def index_all(job: BackgroundJob) -> dict[str, Any]:
@@ -93,8 +94,11 @@ def _indexing_job(study: Study) -> BackgroundJob:
     return job or jobs.start(BackgroundJob(study=study, kind="index", title="Indexing of episodes"))
 
 
-def _index_in_turns(study: Study, waiting: list[int], seconds: float) -> int:
-    """Episodes differ greatly in size, so each transaction takes as many as the last one had time for."""
+def _index_in_turns(study: Study, waiting: list[int], seconds: float) -> bool:
+    """Says whether it finished.
+
+    Episodes differ greatly in size, so each transaction takes as many as the last one had time for.
+    """
     done, size, deadline = 0, FIRST_BATCH, time.monotonic() + seconds
     playing, look_at = False, 0.0
 
@@ -121,7 +125,7 @@ def _index_in_turns(study: Study, waiting: list[int], seconds: float) -> int:
         give_way(2 * held if playing else held / 4)
     if many and done == len(waiting):
         refresh_statistics()
-    return len(waiting) - done
+    return done == len(waiting)
 
 
 def partner_field(player: str) -> str:
