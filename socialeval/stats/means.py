@@ -49,6 +49,16 @@ def paired_difference(first: Values, second: Values, clusters: Labels | None = N
     return mean(a - b, labels)
 
 
+def bias(first: Floats, second: Floats, clusters: Labels, span: float) -> Estimate:
+    """How far one rater lies above another, on a scale whose ends are `span` apart."""
+    return paired_difference(first, second, clusters).cut(-span, span)
+
+
+def mean_error(first: Floats, second: Floats, clusters: Labels, span: float) -> Estimate:
+    """The mean distance between two raters, on a scale whose ends are `span` apart."""
+    return mean(np.abs(first - second), clusters).within(0, np.inf).cut(0, span)
+
+
 def ratio_difference(
     first_numerators: Values,
     first_denominators: Values,

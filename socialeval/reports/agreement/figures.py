@@ -9,7 +9,7 @@ import numpy as np
 
 from socialeval import stats
 from socialeval.reports.data.items import RatedItems
-from socialeval.stats import Estimate
+from socialeval.stats import Estimate, means
 from socialeval.stats.categories import CategoryAgreement, fleiss_kappa, judge_agreement, pair_agreement
 from socialeval.stats.correlations import Method
 from socialeval.stats.held_out import AltTest, HeldOut, alt_test, constant_judge, leave_one_out
@@ -120,8 +120,8 @@ def _closeness(items: RatedItems, judge: str | None) -> list[Estimate]:
     span = items.scale.high - items.scale.low
     return [
         *(stats.correlation(scores, people, items.cluster, how, names=SIDES) for how in get_args(Method)),
-        stats.mean(scores - people, items.cluster).cut(-span, span),
-        stats.mean(np.abs(scores - people), items.cluster).within(0, np.inf).cut(0, span),
+        means.bias(scores, people, items.cluster, span),
+        means.mean_error(scores, people, items.cluster, span),
     ]
 
 

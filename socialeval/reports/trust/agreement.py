@@ -19,6 +19,7 @@ from socialeval.reports.preferences.report import pairs_link
 from socialeval.reports.preferences.sections import with_order
 from socialeval.reports.trust.players import against_players
 from socialeval.reports.trust.selection import SelectedItems, select
+from socialeval.stats import means
 from socialeval.stats.arrays import Mask
 from socialeval.stats.held_out import EPSILONS
 
@@ -103,8 +104,7 @@ def _by_who_played(dataset: Dataset, selection: SelectedItems) -> list[Section]:
 def _closeness(items: RatedItems, judge: str, among: Mask) -> tuple[stats.Estimate, stats.Estimate]:
     """Pearson's r and the bias."""
     scores, people, clusters = items.judges[judge][among], items.people.mean[among], items.cluster[among]
-    span = items.scale.high - items.scale.low
-    bias = stats.mean(scores - people, clusters).cut(-span, span)
+    bias = means.bias(scores, people, clusters, items.scale.high - items.scale.low)
     return stats.correlation(scores, people, clusters, names=SIDES), bias
 
 

@@ -16,6 +16,7 @@ from socialeval.reports.boards import Board, all_boards
 from socialeval.reports.data.dataset import Dataset
 from socialeval.reports.data.items import RatedItems
 from socialeval.reports.measures import ranking_of
+from socialeval.stats import means
 from socialeval.stats.categories import judge_agreement
 from socialeval.stats.panel import Panel
 
@@ -60,8 +61,8 @@ def _agreement(items: RatedItems, first: str, second: str) -> Row | None:
     if items.scale.level != "nominal":
         row |= figure("pearson", stats.correlation(a, b, clusters, names=(first, second)))
         span = items.scale.high - items.scale.low
-        row |= figure("bias", stats.paired_difference(a, b, clusters).cut(-span, span))
-        return row | figure("mae", stats.mean(abs(a - b), clusters).within(0, np.inf).cut(0, span))
+        row |= figure("bias", means.bias(a, b, clusters, span))
+        return row | figure("mae", means.mean_error(a, b, clusters, span))
     # The mean of repeats on a yes/no scale may be a fraction.
     a, b = (np.round(a), np.round(b)) if items.scale.kind == "yes_no" else (a, b)
     found = judge_agreement(Panel("nominal", clusters, np.arange(len(b)), np.zeros(len(b), np.intp), b), a)
